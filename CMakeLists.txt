@@ -1,0 +1,48 @@
+cmake_minimum_required(VERSION 3.20)
+project(ariel_fast VERSION 0.1.0 LANGUAGES CXX)
+
+option(ARIEL_FAST_PYTHON "Build the Python extension" ${SKBUILD})
+option(ARIEL_FAST_WERROR "Treat compiler warnings as errors" OFF)
+set(ARIEL_FAST_OPENMP AUTO CACHE STRING "Use OpenMP: AUTO, ON or OFF")
+
+find_package(Eigen3 3.4 CONFIG REQUIRED PATH_SUFFIXES cmeel.prefix cmeel.prefix/share/eigen3/cmake)
+
+function(ariel_fast_compile_options target)
+  if(NOT MSVC)
+    target_compile_options(${target} PRIVATE -Wall -Wextra -Wshadow -fno-math-errno
+                           -fno-trapping-math -fopenmp-simd $<$<BOOL:${ARIEL_FAST_WERROR}>:-Werror>)
+  endif()
+endfunction()
+
+file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS cpp/src/*.cpp)
+add_library(ariel_fast_core STATIC ${core_sources})
+add_library(ariel_fast::core ALIAS ariel_fast_core)
+set_target_properties(ariel_fast_core PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden)
+target_compile_features(ariel_fast_core PUBLIC cxx_std_20)
+target_compile_definitions(ariel_fast_core PRIVATE EIGEN_DONT_PARALLELIZE)
+target_include_directories(ariel_fast_core PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/cpp/include> PRIVATE cpp/src)
+target_link_libraries(ariel_fast_core PRIVATE $<BUILD_INTERFACE:Eigen3::Eigen>)
+ariel_fast_compile_options(ariel_fast_core)
+
+if(ARIEL_FAST_OPENMP STREQUAL "AUTO")
+  find_package(OpenMP COMPONENTS CXX)
+elseif(ARIEL_FAST_OPENMP)
+  find_package(OpenMP REQUIRED COMPONENTS CXX)
+endif()
+if(ARIEL_FAST_OPENMP AND OpenMP_CXX_FOUND)
+  target_link_libraries(ariel_fast_core PRIVATE OpenMP::OpenMP_CXX)
+endif()
+
+if(ARIEL_FAST_PYTHON)
+  find_package(Python REQUIRED COMPONENTS Interpreter Development.Module)
+  find_package(pybind11 CONFIG REQUIRED)
+  file(GLOB binding_sources CONFIGURE_DEPENDS cpp/bindings/*.cpp)
+  pybind11_add_module(_core NO_EXTRAS ${binding_sources})
+  target_link_libraries(_core PRIVATE ariel_fast::core)
+  ariel_fast_compile_options(_core)
+  if(NOT MSVC)
+    # The bindings only pass pointers on, and compile twice as fast this way.
+    target_compile_options(_core PRIVATE -O1)
+  endif()
+  install(TARGETS _core DESTINATION ariel_fast)
+endif()

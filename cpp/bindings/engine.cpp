@@ -1,0 +1,7 @@
+#include <pybind11/pybind11.h>
+
+namespace ariel_fast::bindings {
+
+void bind_engine(pybind11::module_) {}
+
+}  // namespace ariel_fast::bindings

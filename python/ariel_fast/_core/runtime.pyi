@@ -1,0 +1,9 @@
+from __future__ import annotations
+import typing
+__all__: list[str] = ['has_openmp', 'resolve_threads', 'vector_level']
+def has_openmp() -> bool:
+    ...
+def resolve_threads(requested: typing.SupportsInt | typing.SupportsIndex) -> int:
+    ...
+def vector_level() -> str:
+    ...

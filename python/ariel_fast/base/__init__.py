@@ -1,0 +1,1 @@
+"""Errors, threads, array conversion and progress: what every other layer needs."""

@@ -1,0 +1,1 @@
+"""The ariel-fast command: one module for each subcommand."""

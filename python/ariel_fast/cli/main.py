@@ -1,0 +1,62 @@
+"""The entry point: pick a subcommand, run it, and turn a user's error into one line."""
+
+import argparse
+import importlib
+import sys
+from collections.abc import Sequence
+
+from ariel_fast.base.errors import InputError, MissingExtraError
+
+# Each is a module here with `add_arguments(parser)` and `run(options) -> exit status`.
+COMMANDS = {
+    "demo": "simulate a few raw visits, run everything, and print the score and speed",
+    "simulate": "write a labelled data set in the competition's layout",
+    "info": "say what a data folder holds, without decoding its signals",
+    "calibrate": "turn raw detector files into light curves",
+    "predict": "turn raw files or light curves into a submission",
+    "score": "score a submission against labels",
+    "train": "fit a method to a data set and save the model",
+    "compare": "cross-validate methods on labelled data",
+    "blend": "blend submission files",
+    "report": "write one HTML page that shows every planet's fit",
+    "fit": "turn a JWST, HST or ground-based transit into a spectrum",
+    "series": "forecast long time series, and time their cycles",
+}
+FAILED, INTERRUPTED = 1, 130
+
+
+def build_parser(chosen: str | None) -> argparse.ArgumentParser:
+    """The parser, with the arguments of the `chosen` command alone, so that start-up is quick."""
+    parser = argparse.ArgumentParser(
+        prog="ariel-fast", description="Transmission spectra from time-series spectra of transits."
+    )
+    commands = parser.add_subparsers(metavar="COMMAND", required=True)
+    for name, summary in COMMANDS.items():
+        subparser = commands.add_parser(name, help=summary, description=summary)
+        if name == chosen:
+            module = importlib.import_module(f"ariel_fast.cli.{name}")
+            module.add_arguments(subparser)
+            subparser.set_defaults(run=module.run)
+    return parser
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run the command and return its exit status."""
+    arguments = sys.argv[1:] if arguments is None else arguments
+    try:
+        options = build_parser(next(iter(arguments), None)).parse_args(arguments)
+        return options.run(options)
+    except (InputError, MissingExtraError) as error:
+        return _fail(str(error))
+    except OSError as error:
+        return _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+    except MemoryError:
+        return _fail("out of memory")
+    except KeyboardInterrupt:
+        print("ariel-fast: interrupted", file=sys.stderr)
+        return INTERRUPTED
+
+
+def _fail(message: str) -> int:
+    print(f"ariel-fast: error: {message}", file=sys.stderr)
+    return FAILED

@@ -1,0 +1,1 @@
+"""The types that pass between layers: curves in, spectra out."""

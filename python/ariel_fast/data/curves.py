@@ -1,0 +1,83 @@
+"""The light-curve type that every method and instrument shares."""
+
+from collections.abc import Iterable, Mapping
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ariel_fast.base.arrays import Floats, Reals, as_reals, as_vector
+from ariel_fast.base.errors import InputError
+from ariel_fast.data.flags import Flag
+
+
+class LightCurves:
+    """One visit: flux against time and wavelength. The flux is viewed, not copied.
+
+    Args:
+        time: (times,) in days, with any zero point, spacing and gaps. A row whose time is NaN is
+            ignored.
+        wavelength: (channels,) in µm, in any order.
+        flux: (times, channels) in any unit. NaN and masked points are ignored.
+        flux_err: (times, channels), in the unit of the flux.
+        sensor: (channels,) names. Channels of one sensor or spectral order share a drift.
+        bin_width: (channels,) full widths in µm.
+        exposure: The time that one row averages over, in days.
+        regressors: Named (times,) series that the flux may follow, such as the trace position.
+        foreground_err: (patterns, channels), in the unit of the flux. Each row is one independent
+            one-sigma error of the constant foreground that was subtracted.
+        flags: What calibration noticed.
+    """
+
+    def __init__(
+        self,
+        time: ArrayLike,
+        wavelength: ArrayLike,
+        flux: ArrayLike,
+        flux_err: ArrayLike | None = None,
+        *,
+        sensor: ArrayLike | None = None,
+        bin_width: ArrayLike | None = None,
+        exposure: float | None = None,
+        regressors: Mapping[str, ArrayLike] | None = None,
+        foreground_err: ArrayLike | None = None,
+        flags: Iterable[Flag] = (),
+    ) -> None:
+        self.time: Floats = as_vector(time, "time")
+        self.wavelength: Floats = as_vector(wavelength, "wavelength")
+        times, channels = len(self.time), len(self.wavelength)
+        self.flux: Reals = _as_table(flux, "flux", times, channels)
+        self.flux_err: Reals | None = (
+            None if flux_err is None else _as_table(flux_err, "flux_err", times, channels)
+        )
+        self.sensor: NDArray[np.str_] = (
+            np.full(channels, "") if sensor is None else np.asarray(sensor).astype(str)
+        )
+        if self.sensor.shape != (channels,):
+            raise InputError(f"sensor must have shape ({channels},), not {self.sensor.shape}")
+        self.bin_width: Floats | None = (
+            None if bin_width is None else as_vector(bin_width, "bin_width", channels)
+        )
+        if exposure is not None and not 0 <= exposure < np.inf:
+            raise InputError(f"exposure must be a time in days, not {exposure}")
+        self.exposure = exposure
+        self.regressors: dict[str, Floats] = {
+            name: as_vector(values, name, times) for name, values in (regressors or {}).items()
+        }
+        self.foreground_err: Reals = (
+            np.empty((0, channels))
+            if foreground_err is None
+            else _as_table(foreground_err, "foreground_err", None, channels)
+        )
+        self.flags = frozenset(flags)
+
+
+def _as_table(values: ArrayLike, name: str, rows: int | None, channels: int) -> Reals:
+    table = as_reals(values, name)
+    if table.ndim == 1 and channels == 1:
+        table = table[:, None]
+    if table.ndim != 2 or table.shape[1] != channels or rows not in (None, len(table)):
+        raise InputError(
+            f"{name} must have shape ({'any' if rows is None else rows}, {channels}), "
+            f"one column for each wavelength, not {table.shape}"
+        )
+    return table

@@ -1,0 +1,1 @@
+"""The public numerical routines: typed fronts of the C++ core."""
