@@ -1,0 +1,5 @@
+"""What benchmark files use. See benchmarks/README.md."""
+
+from harness.case import Case, Peers
+
+__all__ = ["Case", "Peers"]

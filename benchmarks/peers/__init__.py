@@ -1,0 +1,1 @@
+"""The alternatives that we are timed against, at their best settings: a file an area."""
