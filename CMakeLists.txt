@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.20)
 project(ariel_fast VERSION 0.1.0 LANGUAGES CXX)
 
 option(ARIEL_FAST_PYTHON "Build the Python extension" ${SKBUILD})
+option(ARIEL_FAST_TESTS "Build the C++ tests" OFF)
 option(ARIEL_FAST_WERROR "Treat compiler warnings as errors" OFF)
 set(ARIEL_FAST_OPENMP AUTO CACHE STRING "Use OpenMP: AUTO, ON or OFF")
 
@@ -45,4 +46,9 @@ if(ARIEL_FAST_PYTHON)
     target_compile_options(_core PRIVATE -O1)
   endif()
   install(TARGETS _core DESTINATION ariel_fast)
+endif()
+
+if(ARIEL_FAST_TESTS)
+  enable_testing()
+  add_subdirectory(cpp/tests)
 endif()
