@@ -1,0 +1,11 @@
+from .bias import BiasCorrection as BiasCorrection
+from .blending import Blend as Blend
+from .blending import stack_members as stack_members
+from .estimator import Estimator as Estimator
+from .folds import make_folds as make_folds
+from .folds import out_of_fold as out_of_fold
+from .groups import GroupSigma as GroupSigma
+from .sigma import BinnedSigma as BinnedSigma
+from .sigma import PolynomialSigma as PolynomialSigma
+from .trees import BoostedTrees as BoostedTrees
+from .trees import TreeSigma as TreeSigma
