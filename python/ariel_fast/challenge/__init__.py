@@ -1,0 +1,1 @@
+"""The Ariel Data Challenge: its folders, tables, 283 channels and metric."""
