@@ -1,0 +1,126 @@
+"""The spectra of a batch of planets, and what went wrong on the way."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from html import escape
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from ariel_fast.base.arrays import Floats
+from ariel_fast.base.errors import InputError
+from ariel_fast.data.flags import Flag
+from ariel_fast.data.spectrum import Spectrum
+
+if TYPE_CHECKING:
+    import pandas
+
+STATUS_COLUMNS = ("planet_id", "status", "flags", "cause")
+
+
+class Fault(NamedTuple):
+    """Why a planet's data, or one visit of it, could not be used in full."""
+
+    planet: int
+    visit: int | None
+    cause: str
+
+    def __str__(self) -> str:
+        visit = "" if self.visit is None else f", visit {self.visit}"
+        return f"planet {self.planet}{visit}: {self.cause}"
+
+
+def column_names(prefix: str, channels: int) -> list[str]:
+    """The names that tables give the channels, such as wl_1 to wl_283."""
+    return [f"{prefix}_{channel}" for channel in range(1, channels + 1)]
+
+
+class Prediction(Mapping[int, Spectrum]):
+    """A mapping from planet id to spectrum, in the order of the submission.
+
+    Attributes:
+        faults: Each piece of data that was damaged, with its cause.
+        year: The challenge that the data belongs to, where known.
+    """
+
+    def __init__(
+        self, spectra: Mapping[int, Spectrum], faults: Iterable[Fault] = (), year: int | None = None
+    ) -> None:
+        if not spectra:
+            raise InputError("a prediction needs at least one planet")
+        self._spectra = dict(spectra)
+        self.faults = tuple(faults)
+        self.year = year
+
+    def __getitem__(self, planet: int) -> Spectrum:
+        return self._spectra[planet]
+
+    def __iter__(self) -> Iterator[int]:
+        return iter(self._spectra)
+
+    def __len__(self) -> int:
+        return len(self._spectra)
+
+    @property
+    def ids(self) -> list[int]:
+        return list(self._spectra)
+
+    @property
+    def wavelength(self) -> Floats:
+        """(channels,) in µm."""
+        return next(iter(self.values())).wavelength
+
+    @property
+    def depth(self) -> Floats:
+        """(planets, channels), built on each use."""
+        return np.array([spectrum.depth for spectrum in self.values()], np.float64)
+
+    @property
+    def sigma(self) -> Floats:
+        """(planets, channels), built on each use."""
+        return np.array([spectrum.sigma for spectrum in self.values()], np.float64)
+
+    def status_rows(self) -> list[tuple[int, str, str, str]]:
+        """Each planet's id, status (ok, flagged, damaged or failed), flags and faults."""
+        causes: dict[int, list[str]] = {}
+        for planet, visit, cause in self.faults:
+            causes.setdefault(planet, []).append(
+                cause if visit is None else f"visit {visit}: {cause}"
+            )
+        rows = []
+        for planet, spectrum in self.items():
+            status = "damaged" if planet in causes else "flagged" if spectrum.flags else "ok"
+            status = "failed" if Flag.NO_DATA in spectrum.flags else status
+            flags = " ".join(sorted(map(str, spectrum.flags)))
+            rows.append((planet, status, flags, "; ".join(causes.get(planet, ()))))
+        return rows
+
+    @property
+    def status(self) -> "pandas.DataFrame":
+        """The status table, indexed by planet id."""
+        import pandas
+
+        return pandas.DataFrame(self.status_rows(), columns=STATUS_COLUMNS).set_index("planet_id")
+
+    def to_dataframe(self) -> "pandas.DataFrame":
+        """The submission's columns, indexed by planet id."""
+        import pandas
+
+        channels = len(self.wavelength)
+        return pandas.DataFrame(
+            np.hstack([self.depth, self.sigma]),
+            pandas.Index(self.ids, name="planet_id"),
+            column_names("wl", channels) + column_names("sigma", channels),
+        )
+
+    def __repr__(self) -> str:
+        statuses = [row[1] for row in self.status_rows()]
+        counts = ", ".join(f"{statuses.count(name)} {name}" for name in sorted(set(statuses))[::-1])
+        return (
+            f"<Prediction: {len(self)} planets x {len(self.wavelength)} channels, "
+            f"median sigma {1e6 * np.median(self.sigma):.0f} ppm; {counts}>"
+        )
+
+    def _repr_html_(self) -> str:
+        doubtful = self.status.query("status != 'ok'")
+        table = doubtful.to_html(max_rows=20) if len(doubtful) else ""
+        return f"<p>{escape(repr(self)[1:-1])}</p>{table}"
