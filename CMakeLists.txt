@@ -1,53 +1,69 @@
-cmake_minimum_required(VERSION 3.20)
+cmake_minimum_required(VERSION 3.21...3.31)
 project(ariel_fast VERSION 0.1.0 LANGUAGES CXX)
 
-option(ARIEL_FAST_PYTHON "Build the Python extension" ${SKBUILD})
+option(ARIEL_FAST_PYTHON "Build the Python extension" OFF)
 option(ARIEL_FAST_TESTS "Build the C++ tests" OFF)
+option(ARIEL_FAST_INSTALL "Install the library, headers and CMake package" ${PROJECT_IS_TOP_LEVEL})
+option(ARIEL_FAST_NATIVE "Build for this CPU alone, instead of choosing code at run time" OFF)
+option(ARIEL_FAST_SANITIZE "Build with the address and undefined-behaviour sanitizers" OFF)
 option(ARIEL_FAST_WERROR "Treat compiler warnings as errors" OFF)
 set(ARIEL_FAST_OPENMP AUTO CACHE STRING "Use OpenMP: AUTO, ON or OFF")
 
-find_package(Eigen3 3.4 CONFIG REQUIRED PATH_SUFFIXES cmeel.prefix cmeel.prefix/share/eigen3/cmake)
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "The build type" FORCE)
+endif()
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 
-function(ariel_fast_compile_options target)
-  if(NOT MSVC)
-    target_compile_options(${target} PRIVATE -Wall -Wextra -Wshadow -fno-math-errno
-                           -fno-trapping-math -fopenmp-simd $<$<BOOL:${ARIEL_FAST_WERROR}>:-Werror>)
-  endif()
-endfunction()
+include(GNUInstallDirs)
+include(cmake/compile_options.cmake)
 
-file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS cpp/src/*.cpp)
-add_library(ariel_fast_core STATIC ${core_sources})
-add_library(ariel_fast::core ALIAS ariel_fast_core)
-set_target_properties(ariel_fast_core PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden)
-target_compile_features(ariel_fast_core PUBLIC cxx_std_20)
-target_compile_definitions(ariel_fast_core PRIVATE EIGEN_DONT_PARALLELIZE)
-target_include_directories(ariel_fast_core PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/cpp/include> PRIVATE cpp/src)
-target_link_libraries(ariel_fast_core PRIVATE $<BUILD_INTERFACE:Eigen3::Eigen>)
-ariel_fast_compile_options(ariel_fast_core)
-
+# The suffixes find the copy that pip installs as cmeel-eigen.
+if(NOT TARGET Eigen3::Eigen)
+  find_package(Eigen3 3.4 CONFIG REQUIRED PATH_SUFFIXES cmeel.prefix cmeel.prefix/share/eigen3/cmake)
+endif()
 if(ARIEL_FAST_OPENMP STREQUAL "AUTO")
   find_package(OpenMP COMPONENTS CXX)
 elseif(ARIEL_FAST_OPENMP)
   find_package(OpenMP REQUIRED COMPONENTS CXX)
 endif()
+
+# Only the runtime is compiled with OpenMP: everything else gets its threads from parallel_for.
+file(GLOB runtime_sources CONFIGURE_DEPENDS cpp/src/runtime/*.cpp)
+add_library(ariel_fast_runtime OBJECT ${runtime_sources})
+
+file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS cpp/src/*.cpp)
+list(REMOVE_ITEM core_sources ${runtime_sources})
+add_library(ariel_fast_core STATIC ${core_sources} $<TARGET_OBJECTS:ariel_fast_runtime>)
+add_library(ariel_fast::core ALIAS ariel_fast_core)
+target_link_libraries(ariel_fast_core PRIVATE $<BUILD_INTERFACE:Eigen3::Eigen>)
+target_link_options(ariel_fast_core INTERFACE ${ariel_fast_sanitizers})
+
+foreach(target ariel_fast_runtime ariel_fast_core)
+  ariel_fast_compile_options(${target})
+  target_compile_features(${target} PUBLIC cxx_std_20)
+  target_include_directories(
+    ${target}
+    PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/cpp/include>
+           $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>
+    PRIVATE cpp/src)
+endforeach()
+
+set(ariel_fast_uses_openmp OFF)
 if(ARIEL_FAST_OPENMP AND OpenMP_CXX_FOUND)
-  target_link_libraries(ariel_fast_core PRIVATE OpenMP::OpenMP_CXX)
+  set(ariel_fast_uses_openmp ON)
+  target_link_libraries(ariel_fast_runtime PRIVATE OpenMP::OpenMP_CXX)
+  target_link_libraries(ariel_fast_core INTERFACE $<LINK_ONLY:OpenMP::OpenMP_CXX>)
 endif()
+message(STATUS "ariel_fast: OpenMP is ${ariel_fast_uses_openmp}")
 
 if(ARIEL_FAST_PYTHON)
-  find_package(Python REQUIRED COMPONENTS Interpreter Development.Module)
-  find_package(pybind11 CONFIG REQUIRED)
-  file(GLOB binding_sources CONFIGURE_DEPENDS cpp/bindings/*.cpp)
-  pybind11_add_module(_core NO_EXTRAS ${binding_sources})
-  target_link_libraries(_core PRIVATE ariel_fast::core)
-  ariel_fast_compile_options(_core)
-  if(NOT MSVC)
-    # The bindings only pass pointers on, and compile twice as fast this way.
-    target_compile_options(_core PRIVATE -O1)
-  endif()
-  install(TARGETS _core DESTINATION ariel_fast)
+  include(cmake/python.cmake)
 endif()
-
+if(ARIEL_FAST_INSTALL)
+  include(cmake/install.cmake)
+endif()
 if(ARIEL_FAST_TESTS)
   enable_testing()
   add_subdirectory(cpp/tests)
