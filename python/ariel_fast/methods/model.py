@@ -1,0 +1,142 @@
+"""A trained method and the data it suits, in a file that holds no code."""
+
+import dataclasses
+import json
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from ariel_fast.base.arrays import Arrays, Floats, as_vector
+from ariel_fast.base.errors import InputError
+from ariel_fast.files.archive import read_archive, write_archive
+from ariel_fast.methods.interface import Method
+from ariel_fast.methods.registry import METHODS, get_method, method_class, options_of
+
+KIND, VERSION = "model", 1
+_LEARNT = "learnt/"
+_GRID_TOLERANCE = 1e-5  # relative: a grid survives float32 and six typed digits
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """What `train` gives and `predict` takes.
+
+    Attributes:
+        method: With its options and all that it has learnt.
+        wavelength: (channels,) in µm, of the training data.
+        year: The challenge that the training data came from, where known.
+        calibration: The settings that made the training curves, where known.
+        validation: The cross-validated figures, such as `score`. Empty without labels.
+        name: The file that it was loaded from, for messages.
+    """
+
+    method: Method
+    wavelength: Floats = field(repr=False)
+    year: int | None = None
+    calibration: Mapping[str, Any] | None = None
+    validation: Mapping[str, float] = field(default_factory=dict)
+    name: str = "model"
+
+    def check(self, year: int | None = None, wavelength: Floats | None = None) -> None:
+        """Raise InputError unless the model suits data of this year and grid. None is unknown."""
+        if None not in (year, self.year) and year != self.year:
+            raise InputError(
+                f"{self.name}: it was trained on {self.year} data, but this data is from {year}, "
+                f"whose transits and depths differ. Train a model on {year} data"
+            )
+        if wavelength is None:
+            return
+        refusal = f"{self.name}: it was trained on another wavelength grid"
+        if len(wavelength) != len(self.wavelength):
+            raise InputError(f"{refusal}: {len(self.wavelength)} channels, not {len(wavelength)}")
+        same = np.isclose(wavelength, self.wavelength, _GRID_TOLERANCE, 0, equal_nan=True)
+        if not same.all():
+            at = same.argmin()
+            raise InputError(
+                f"{refusal}: wl_{at + 1} is at {self.wavelength[at]:.6g} µm, "
+                f"not {wavelength[at]:.6g} µm"
+            )
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the model atomically."""
+        metadata = {
+            "method": _recorded_name(type(self.method)),
+            "options": options_of(self.method),
+            "year": self.year,
+            "calibration": self.calibration and dict(self.calibration),
+            "validation": dict(self.validation),
+        }
+        arrays = {_LEARNT + name: values for name, values in self.method.learnt.items()}
+        try:
+            metadata = json.loads(json.dumps(metadata, default=_plain))
+            write_archive(path, KIND, VERSION, {"wavelength": self.wavelength, **arrays}, metadata)
+        except (TypeError, ValueError) as error:
+            raise InputError(
+                f"{path}: a model holds only JSON values and arrays without objects: {error}"
+            ) from error
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str], method: str | Method | None = None) -> "Model":
+        """Read a model. Nothing that the file names is imported or run.
+
+        A model of your own method therefore needs that `method`, as an instance or as
+        `package.module:Class`. The options are the file's.
+        """
+        arrays, metadata = read_archive(path, KIND, VERSION)
+        try:
+            year, calibration = metadata["year"], metadata["calibration"]
+            return cls(
+                _restore_method(metadata, arrays, method),
+                as_vector(arrays["wavelength"], "wavelength"),
+                None if year is None else int(year),
+                None if calibration is None else dict(calibration),
+                {name: float(value) for name, value in dict(metadata["validation"]).items()},
+                str(path),
+            )
+        except InputError as error:
+            raise InputError(f"{path}: {error}") from None
+        except (KeyError, TypeError, ValueError, OverflowError) as error:
+            raise InputError(f"{path}: the model is incomplete or damaged ({error!r})") from error
+
+
+def _recorded_name(kind: type[Method]) -> str:
+    built_in = kind.__module__ in (f"{__package__}.{name}" for name in METHODS)
+    return kind.name if built_in else f"{kind.__module__}:{kind.__qualname__}"
+
+
+def _restore_method(metadata: dict[str, Any], arrays: Arrays, given: str | Method | None) -> Method:
+    name = str(metadata["method"])
+    if given is not None:
+        method = get_method(given)
+        # A user's class may have moved to another module since it was saved.
+        found = _recorded_name(type(method))
+        if found.rpartition(":")[1:] != name.rpartition(":")[1:]:
+            raise InputError(f"it is a model of the method {name!r}, not of {found!r}")
+    elif name in METHODS:
+        method = method_class(name)()
+    else:
+        raise InputError(
+            f"its method {name!r} is not built in, and a model file never imports code. "
+            "If you trust that method, name it with --method (in Python, method=)"
+        )
+    defaults, options = options_of(method), dict(metadata["options"])
+    if unknown := options.keys() - defaults.keys():
+        raise InputError(f"method {method.name} has no option {min(unknown)!r}")
+    for option, value in options.items():
+        if isinstance(value, list) and not isinstance(defaults[option], list):
+            options[option] = _as_tuples(value)
+    learnt = {key[len(_LEARNT) :]: arrays[key] for key in arrays if key.startswith(_LEARNT)}
+    return dataclasses.replace(method, learnt=learnt, **options)
+
+
+def _as_tuples(value: Any) -> Any:
+    return tuple(map(_as_tuples, value)) if isinstance(value, list) else value
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, np.generic):
+        return value.item()
+    raise TypeError(f"got {type(value).__name__}")
