@@ -1,0 +1,67 @@
+"""Imports run one way, down the layers of docs/architecture.md."""
+
+import ast
+from pathlib import Path
+
+import pytest
+
+SOURCE = Path(__file__).parents[1] / "python" / "ariel_fast"
+LAYERS = [
+    {"_core"},
+    {"base"},
+    {"plotting"},
+    {"data"},
+    {"files", "kernels"},
+    {"calibration", "learning", "engine", "simulation", "series"},
+    {"methods", "challenge", "telescopes"},
+    {"survey", "reporting"},
+    {"workflows"},
+    {"cli"},
+]
+LEVEL = {package: level for level, layer in enumerate(LAYERS) for package in layer}
+PACKAGES = sorted(path.parent.name for path in SOURCE.glob("*/__init__.py"))
+
+
+def imported_names(path):
+    """The dotted names that a file imports, inside functions too."""
+    here = path.relative_to(SOURCE.parent).parts
+    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            base = [*here[: -node.level or 0], *filter(None, [node.module])]
+            yield from (".".join([*base, alias.name]) for alias in node.names)
+
+
+def imports_of(package):
+    """(file, other package) pairs. The public namespace counts as the workflows' layer."""
+    for path in sorted((SOURCE / package).rglob("*.py*")):
+        if path.suffix in (".py", ".pyi"):
+            for name in imported_names(path):
+                top, other, *_ = [*name.split("."), ""]
+                if top == "ariel_fast" and other != package:
+                    yield str(path.relative_to(SOURCE)), other if other in LEVEL else "workflows"
+
+
+def test_every_package_has_a_layer():
+    assert PACKAGES
+    assert set(PACKAGES) <= set(LEVEL)
+
+
+@pytest.mark.parametrize("package", PACKAGES)
+def test_a_package_imports_only_lower_layers(package):
+    assert [pair for pair in imports_of(package) if LEVEL[pair[1]] >= LEVEL[package]] == []
+
+
+def test_the_transit_code_never_imports_series():
+    users = {
+        path for package in PACKAGES for path, other in imports_of(package) if other == "series"
+    }
+    assert {path for path in users if "series" not in path} == set()
+
+
+def test_threads_start_in_one_cpp_file():
+    sources = sorted((SOURCE.parents[1] / "cpp" / "src").rglob("*.?pp"))
+    marks = ("omp parallel", "<omp.h>", "std::thread", "std::jthread", "std::async")
+    users = [path.name for path in sources if any(m in path.read_text("utf-8") for m in marks)]
+    assert users == ["parallel.cpp"]
