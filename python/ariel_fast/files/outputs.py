@@ -1,0 +1,21 @@
+"""Checking where a result will go, before the work that makes it."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from ariel_fast.base.errors import InputError
+
+
+def check_output(output: str | os.PathLike[str], inputs: Iterable[str | os.PathLike[str]]) -> None:
+    """Raise InputError if `output` cannot be written, or is one of `inputs` under any name."""
+    path = Path(output).resolve()
+    if path.exists():
+        if not path.is_file():
+            raise InputError(f"{output}: the output must be a file, not a folder or a device")
+        for other in map(Path, inputs):
+            if other.exists() and other.samefile(path):
+                raise InputError(f"{output}: the output would replace the input {other}")
+    folder = next(parent for parent in path.parents if parent.exists())
+    if not folder.is_dir() or not os.access(folder, os.W_OK | os.X_OK):
+        raise InputError(f"{output}: cannot write in {folder}")

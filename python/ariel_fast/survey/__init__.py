@@ -1,0 +1,1 @@
+"""Whole data sets: finding their visits, and working through them despite faults."""

@@ -1,0 +1,41 @@
+"""Measurements kept on disk, each in a file named after all that it depends on.
+
+No entry is ever changed, so runs can share a folder without locks.
+"""
+
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from ariel_fast.data.flags import Flag
+from ariel_fast.files.archive import read_archive, write_archive
+from ariel_fast.methods.interface import Measurement
+
+KIND, VERSION = "measurement", 1
+_ABANDONED_SECONDS = 3600
+
+
+def prepare_folder(folder: Path) -> None:
+    """Make the folder, and remove the half-written files that a killed run left in it."""
+    folder.mkdir(parents=True, exist_ok=True)
+    for draft in folder.glob(".*.npz." + "[0-9a-f]" * 12 + ".part"):
+        with suppress(OSError):
+            if time.time() - draft.stat().st_mtime > _ABANDONED_SECONDS:
+                draft.unlink()
+
+
+def load_measurement(path: Path) -> Measurement | None:
+    """The entry, or None if it is absent or damaged and has to be made again."""
+    try:
+        arrays, metadata = read_archive(path, KIND, VERSION)
+        wavelength = arrays.pop("wavelength")
+        values = {name.removeprefix("values/"): array for name, array in arrays.items()}
+        return Measurement(wavelength, values, frozenset(map(Flag, metadata["flags"])))
+    except (KeyError, ValueError):
+        return None
+
+
+def save_measurement(path: Path, measurement: Measurement) -> None:
+    arrays = {f"values/{name}": array for name, array in measurement.values.items()}
+    metadata = {"flags": sorted(flag.value for flag in measurement.flags)}
+    write_archive(path, KIND, VERSION, {"wavelength": measurement.wavelength, **arrays}, metadata)

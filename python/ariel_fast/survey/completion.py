@@ -1,0 +1,81 @@
+"""From measurements to a prediction that has a finite, honest spectrum for every planet."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ariel_fast.challenge.metric import POPULATION
+from ariel_fast.data.flags import Flag
+from ariel_fast.data.prediction import Fault, Prediction
+from ariel_fast.data.spectrum import Spectrum
+from ariel_fast.methods.interface import Method
+from ariel_fast.survey.damage import NO_TRANSIT
+from ariel_fast.survey.measuring import Measured, nothing_sound, stop_if_strict
+from ariel_fast.survey.runs import Run
+from ariel_fast.survey.sources import Source
+
+# Along one spectrum the depth varies by less than this share of its mean.
+_SPECTRAL_SPREAD = 0.1
+
+
+def complete_prediction(
+    source: Source, method: Method, measured: Measured, run: Run | None = None
+) -> Prediction:
+    """Combine the sound planets, and give each of the others the population's mean and spread."""
+    run = run or Run()
+    spectra: dict[int, Spectrum] = {}
+    faults = list(measured.faults)
+    planets = measured.planets
+    combined = method.combine(list(planets.values()), run.threads) if planets else []
+    for planet, spectrum in zip(planets, combined, strict=True):
+        usable = np.isfinite(spectrum.depth + spectrum.sigma) & (spectrum.sigma > 0)
+        if Flag.NO_TRANSIT in spectrum.flags:
+            faults.append(Fault(planet, None, NO_TRANSIT))
+        elif not usable.any() or Flag.NO_DATA in spectrum.flags:
+            faults.append(Fault(planet, None, f"the method {method.name} gave no usable depth"))
+        else:
+            spectrum = spectrum if usable.all() else _fill_channels(spectrum, usable)
+            if planet in measured.lost_visit:
+                spectrum = replace(spectrum, flags=spectrum.flags | {Flag.VISIT_LOST})
+            spectra[planet] = spectrum
+    faults.sort(key=lambda fault: fault.planet)
+    stop_if_strict(faults, run)
+    if not spectra:
+        raise nothing_sound(source, faults)
+    if len(spectra) < len(source.planets):
+        typical = _population_spectrum(list(spectra.values()), source.year)
+        flat = replace(typical, flags=typical.flags | {Flag.NO_TRANSIT})
+        no_transit = {fault.planet for fault in faults if fault.cause == NO_TRANSIT}
+        for planet in source.planets:
+            spectra.setdefault(planet, flat if planet in no_transit else typical)
+    return Prediction({planet: spectra[planet] for planet in source.planets}, faults, source.year)
+
+
+def _fill_channels(spectrum: Spectrum, usable: NDArray[np.bool_]) -> Spectrum:
+    """Give the channels that a method left out the mean of the others, with a wide sigma."""
+    depth, sigma = spectrum.depth[usable], spectrum.sigma[usable]
+    spread = np.sqrt((_SPECTRAL_SPREAD * depth.mean()) ** 2 + depth.var() + np.mean(sigma**2))
+    shared = spectrum.shared_error
+    return replace(
+        spectrum,
+        depth=np.where(usable, spectrum.depth, depth.mean()),
+        sigma=np.where(usable, spectrum.sigma, spread),
+        shared_error=None if shared is None else np.where(usable, shared, 0),
+        flags=spectrum.flags | {Flag.DEAD_CHANNELS},
+    )
+
+
+def _population_spectrum(sound: Sequence[Spectrum], year: int | None) -> Spectrum:
+    """The year's mean and spread, widened if this batch strays further from that mean.
+
+    Without a year it is the batch's mean, with at least the wider spread of the two years.
+    """
+    means = np.array([spectrum.depth.mean() for spectrum in sound])
+    widest = max(spread for _, spread in POPULATION.values())
+    mean, spread = POPULATION[year] if year else (float(means.mean()), widest)
+    spread = max(spread, float(np.sqrt(np.square(means - mean).mean())))
+    wavelength = sound[0].wavelength
+    depth, sigma = np.full(len(wavelength), mean), np.full(len(wavelength), spread)
+    return Spectrum(wavelength, depth, sigma, frozenset({Flag.NO_DATA}), shared_error=sigma[None])

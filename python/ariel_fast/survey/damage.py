@@ -1,0 +1,66 @@
+"""Loading a visit so that whatever is wrong with it is named, and stops nothing else."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+
+from ariel_fast.base.errors import InputError, MissingExtraError
+from ariel_fast.challenge.submission import CHANNELS
+from ariel_fast.data.curves import LightCurves
+from ariel_fast.data.flags import Flag
+from ariel_fast.survey.visits import Visit
+
+SATURATED = "the detector is saturated"
+NO_TRANSIT = "no transit was found"
+
+
+@contextmanager
+def noting_faults(causes: list[str], strict: bool) -> Iterator[None]:
+    """End the block at an error that concerns one visit, and add its cause to `causes`.
+
+    Even a method's bug must not end a long run. A strict run shows its traceback instead.
+    """
+    try:
+        yield
+    except InputError as error:
+        causes.append(str(error))
+    except (MissingExtraError, MemoryError):
+        raise
+    except Exception as error:
+        if strict:
+            raise
+        causes.append(f"{type(error).__name__}: {error}")
+
+
+def load_checked(visit: Visit, causes: list[str], threads: int = 1) -> LightCurves:
+    """A visit's curves, in the order of a submission. What it has lost is added to `causes`."""
+    curves = visit.load(causes.append, threads)
+    if not curves.flux.size:
+        raise InputError(f"the flux has the shape {curves.flux.shape}")
+    lost = _lost_sensors(curves)
+    if lost and not causes:
+        causes.append(f"the flux of {' and '.join(lost)} is all NaN")
+    if Flag.SATURATED in curves.flags and not any("saturat" in cause for cause in causes):
+        causes.append(SATURATED)
+    unsorted = len(curves.wavelength) == CHANNELS and (np.diff(curves.wavelength) < 0).any()
+    if not lost and not unsorted:
+        return curves
+    order = np.argsort(curves.wavelength, kind="stable") if unsorted else slice(None)
+    per_channel = ("wavelength", "flux", "flux_err", "sensor", "bin_width", "foreground_err")
+    return LightCurves(
+        curves.time,
+        **{key: a[..., order] for key in per_channel if (a := getattr(curves, key)) is not None},
+        exposure=curves.exposure,
+        regressors=curves.regressors,
+        flags=curves.flags | {Flag.SENSOR_LOST} if lost else curves.flags,
+    )
+
+
+def _lost_sensors(curves: LightCurves) -> list[str]:
+    if np.isfinite(curves.flux[len(curves.flux) // 2]).all():  # spares a sound visit the full pass
+        return []
+    alive = np.isfinite(curves.flux).any(axis=0)
+    if not alive.any():
+        raise InputError("the flux is all NaN")
+    return sorted(set(curves.sensor.tolist()) - set(curves.sensor[alive].tolist()))

@@ -1,0 +1,71 @@
+"""A curves folder: the names of its files, and the manifest that `calibrate` keeps in it."""
+
+import json
+import os
+import re
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from ariel_fast.base.errors import InputError
+from ariel_fast.challenge.layout import SPLITS
+from ariel_fast.challenge.metric import check_year
+from ariel_fast.files.atomic import atomic_write
+
+MANIFEST, VERSION = "curves.json", 1
+MOST_BYTES = 256 << 20
+
+_VISIT_FILE = re.compile(r"([0-9]{1,18})_([0-9]{1,6})\.npz", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Manifest:
+    """How a folder was made. `visits` maps each file that belongs in it to why it is absent."""
+
+    year: int
+    split: str
+    calibration: dict[str, Any]
+    visits: dict[str, str | None]
+
+
+def visit_name(planet: int, index: int) -> str:
+    return f"{planet}_{index}.npz"
+
+
+def parse_visit_name(name: str) -> tuple[int, int] | None:
+    """The planet and visit that a file's name gives, or None if it is not a visit's."""
+    match = _VISIT_FILE.fullmatch(name)
+    return (int(match[1]), int(match[2])) if match else None
+
+
+def list_visit_files(folder: Path) -> list[str]:
+    with os.scandir(folder) as entries:
+        return sorted(entry.name for entry in entries if parse_visit_name(entry.name))
+
+
+def read_manifest(folder: Path) -> Manifest | None:
+    """The folder's manifest, or None if `calibrate` did not make the folder."""
+    path = folder / MANIFEST
+    if not path.is_file():
+        return None
+    try:
+        if path.stat().st_size > MOST_BYTES:
+            raise ValueError(f"it is larger than {MOST_BYTES >> 20} MiB")
+        stored = json.loads(path.read_bytes())
+        if stored["version"] <= VERSION:
+            if stored["split"] not in SPLITS:
+                raise ValueError("its split is unknown")
+            year, calibration = check_year(stored["year"]), dict(stored["calibration"])
+            return Manifest(year, stored["split"], calibration, dict(stored["visits"]))
+    except (KeyError, TypeError, ValueError, RecursionError) as error:
+        raise InputError(f"{path}: damaged ({error}); delete it and run calibrate again") from error
+    raise InputError(
+        f"{path}: this folder has format {stored['version']}, and this ariel_fast reads up to "
+        f"{VERSION}. Upgrade ariel_fast"
+    )
+
+
+def write_manifest(folder: Path, manifest: Manifest) -> None:
+    text = json.dumps({"version": VERSION, **asdict(manifest)}, indent=1, sort_keys=True)
+    with atomic_write(folder / MANIFEST) as stream:
+        stream.write(text.encode() + b"\n")

@@ -1,0 +1,187 @@
+"""Measuring every visit of a data set, with one method or several."""
+
+import time
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import groupby
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from ariel_fast.base.arrays import Floats
+from ariel_fast.base.errors import InputError
+from ariel_fast.data.curves import LightCurves
+from ariel_fast.data.flags import Flag
+from ariel_fast.data.prediction import Fault
+from ariel_fast.data.star import StarInfo
+from ariel_fast.methods.interface import MeasuredPlanet, Measurement, Method
+from ariel_fast.survey.damage import NO_TRANSIT, load_checked, noting_faults
+from ariel_fast.survey.runs import Run, map_visits
+from ariel_fast.survey.sources import Source
+from ariel_fast.survey.visits import Visit
+
+
+@dataclass(frozen=True, eq=False)
+class Measured:
+    """What one method made of a data set.
+
+    Attributes:
+        planets: Those with a sound visit, by rising id. They share their wavelengths.
+        faults: What was damaged, by planet and visit.
+        lost_visit: The planets of which some visit is not used.
+        seconds: The processor time that `measure` took, over all visits.
+    """
+
+    planets: dict[int, MeasuredPlanet]
+    faults: list[Fault]
+    lost_visit: set[int]
+    seconds: float
+
+    @property
+    def wavelength(self) -> Floats:
+        return next(iter(self.planets.values())).visits[0].wavelength
+
+
+class Outcome(NamedTuple):
+    """One method's result for one visit. The measurement is None if the visit is not sound."""
+
+    measurement: Measurement | None
+    causes: Sequence[str] = ()
+    seconds: float = 0.0
+
+
+def measure_source(
+    source: Source, methods: Sequence[Method], run: Run | None = None
+) -> list[Measured]:
+    """One result for each method. A visit is loaded once, and its curves are not kept.
+
+    It is an InputError if no planet is sound for any of the methods.
+    """
+    run = run or Run()
+    cache = None if run.cache is None else Path(run.cache).absolute()
+    if cache:
+        from ariel_fast.survey.cache import prepare_folder
+
+        prepare_folder(cache)
+    untrained = [replace(method, learnt={}) if method.learnt else method for method in methods]
+    task = MeasureVisit(untrained, cache, run.strict)
+    stop_if_strict(_listing_faults(source), run)
+    outcomes: list[list[Outcome]] = []
+    with map_visits(task, source, run, lambda why: [Outcome(None, [why])] * len(methods)) as results:
+        for visit, result in results:
+            causes = [cause for outcome in result for cause in outcome.causes]
+            stop_if_strict([Fault(visit.planet, visit.index, cause) for cause in causes], run)
+            outcomes.append(result)
+    measured = [_gather(source, column) for column in zip(*outcomes, strict=True)]
+    stop_if_strict([fault for result in measured for fault in result.faults], run)
+    if not any(result.planets for result in measured):
+        raise nothing_sound(source, measured[0].faults)
+    return measured
+
+
+def stop_if_strict(faults: Sequence[Fault], run: Run) -> None:
+    if run.strict and faults:
+        raise InputError(str(faults[0]))
+
+
+def nothing_sound(source: Source, faults: Sequence[Fault]) -> InputError:
+    more = f" (and {len(faults) - 1} more faults)" if len(faults) > 1 else ""
+    return InputError(f"{source.name}: no planet is sound; {faults[0]}{more}")
+
+
+@dataclass(frozen=True, eq=False)
+class MeasureVisit:
+    """The work on one visit. Threads and Dask workers run this same function."""
+
+    methods: Sequence[Method]
+    cache: Path | None
+    strict: bool
+
+    def __call__(self, visit: Visit, star: StarInfo, threads: int) -> list[Outcome]:
+        if self.cache is None:
+            return self._measure(self.methods, visit, star, threads)
+        from ariel_fast.survey.cache import load_measurement, save_measurement
+        from ariel_fast.survey.fingerprints import fingerprint, visit_fingerprint
+
+        inputs = visit_fingerprint(visit)
+        keys = [fingerprint(inputs, method, star)[:32] for method in self.methods]
+        paths = [self.cache / f"{visit.planet}_{visit.index}.{key}.npz" for key in keys]
+        outcomes = [Outcome(load_measurement(path)) for path in paths]
+        due = [at for at, outcome in enumerate(outcomes) if outcome.measurement is None]
+        made = self._measure([self.methods[at] for at in due], visit, star, threads) if due else []
+        for at, outcome in zip(due, made, strict=True):
+            outcomes[at] = outcome
+            # A fault may pass, like a network disk's, so a visit that had one is tried again.
+            if outcome.measurement is not None and not outcome.causes:
+                save_measurement(paths[at], outcome.measurement)
+        return outcomes
+
+    def _measure(
+        self, methods: Sequence[Method], visit: Visit, star: StarInfo, threads: int
+    ) -> list[Outcome]:
+        causes: list[str] = []
+        curves = None
+        with noting_faults(causes, self.strict):
+            curves = load_checked(visit, causes, threads)
+        if curves is None:
+            return [Outcome(None, causes)] * len(methods)
+        return [self._apply(method, curves, star, causes.copy()) for method in methods]
+
+    def _apply(
+        self, method: Method, curves: LightCurves, star: StarInfo, causes: list[str]
+    ) -> Outcome:
+        start, measurement = time.thread_time(), None
+        with noting_faults(causes, self.strict):
+            made = method.measure(curves, star)
+            if Flag.NO_TRANSIT in made.flags:
+                raise InputError(NO_TRANSIT)
+            measurement = replace(made, flags=made.flags | curves.flags)
+        return Outcome(measurement, causes, time.thread_time() - start)
+
+
+def _listing_faults(source: Source) -> list[Fault]:
+    """The planets that a table lists without data, and those that the star table lacks."""
+    present = {visit.planet for visit in source.visits}
+    absent = f"it is listed, but {source.name} has no files for it"
+    unlisted = f"{source.star_table} has no row for it"
+    return [
+        Fault(planet, None, unlisted if planet in present else absent)
+        for planet in source.planets
+        if planet not in present or (source.star_table and planet not in source.stars)
+    ]
+
+
+def _gather(source: Source, outcomes: Sequence[Outcome]) -> Measured:
+    grid = _commonest_grid([each.measurement for each in outcomes if each.measurement])
+    planets, faults, lost_visit = {}, _listing_faults(source), set()
+    pairs = zip(source.visits, outcomes, strict=True)
+    for planet, group in groupby(pairs, lambda pair: pair[0].planet):
+        visits, sound = list(group), []
+        for visit, (measurement, causes, _) in visits:
+            if measurement and (mismatch := _grid_mismatch(measurement.wavelength, grid)):
+                measurement, causes = None, [*causes, mismatch]
+            faults += [Fault(planet, visit.index, cause) for cause in causes]
+            sound += [measurement] if measurement else []
+        sound = [visit for visit in sound if Flag.SATURATED not in visit.flags] or sound
+        if sound:
+            planets[planet] = MeasuredPlanet(sound, source.star(planet))
+        if len(sound) < len(visits):
+            lost_visit.add(planet)
+    faults.sort(key=lambda fault: fault.planet)
+    return Measured(planets, faults, lost_visit, sum(outcome.seconds for outcome in outcomes))
+
+
+def _commonest_grid(measurements: Sequence[Measurement]) -> Floats:
+    """The wavelengths that most visits have. In a tie the longer grid has lost nothing."""
+    counts = Counter(np.asarray(each.wavelength, np.float64).tobytes() for each in measurements)
+    return np.frombuffer(max(counts, key=lambda grid: (counts[grid], len(grid)), default=b""))
+
+
+def _grid_mismatch(wavelength: Floats, grid: Floats) -> str | None:
+    if wavelength.shape != grid.shape:
+        return f"it has {len(wavelength)} wavelengths, and the other visits have {len(grid)}"
+    if wavelength.tobytes() == grid.tobytes() or np.allclose(wavelength, grid, rtol=1e-4):
+        return None
+    return "its wavelengths differ from those of the other visits"

@@ -1,0 +1,202 @@
+"""A set of planets to work on: a raw folder, a curves folder, or curves in memory."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from numbers import Integral
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+
+from ariel_fast.base.errors import InputError
+from ariel_fast.challenge.labels import LABEL_FILES, find_labels
+from ariel_fast.challenge.layout import SPLITS, find_splits, open_raw
+from ariel_fast.challenge.planet_table import PlanetTable, TableLike
+from ariel_fast.challenge.stars import find_star_table, read_stars
+from ariel_fast.data.curves import LightCurves
+from ariel_fast.data.star import StarInfo
+from ariel_fast.survey.manifest import (
+    MANIFEST,
+    list_visit_files,
+    parse_visit_name,
+    read_manifest,
+)
+from ariel_fast.survey.visits import CurvesFile, HeldCurves, RawFiles, Visit
+
+if TYPE_CHECKING:
+    from ariel_fast.calibration import Calibration
+
+Data: TypeAlias = str | os.PathLike[str] | Mapping[int, LightCurves | Sequence[LightCurves]]
+Stars: TypeAlias = "TableLike | Mapping[int, StarInfo]"
+Settings: TypeAlias = "Calibration | Mapping[str, Any]"
+
+SAMPLE = "sample_submission.csv"
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    """What a data set holds. Nothing but its tables has been read.
+
+    Attributes:
+        visits: By planet id, then index. `visit.load()` gives the curves.
+        root: The folder, unless the curves are in memory.
+        year: None if nothing shows it.
+        calibration: The settings that make or made the curves, as `Calibration.to_dict` gives
+            them; None if they are unknown.
+        planets: The ids in the order of a submission, with any that it needs but the data lacks.
+        stars: The star table's rows, if there is one.
+    """
+
+    kind: Literal["raw", "curves", "memory"]
+    visits: Sequence[Visit]
+    root: Path | None = None
+    year: int | None = None
+    split: str | None = None
+    calibration: dict[str, Any] | None = None
+    planets: Sequence[int] = ()
+    stars: Mapping[int, StarInfo] = field(default_factory=dict)
+    star_table: Path | None = None
+
+    @property
+    def name(self) -> str:
+        return "the curves" if self.root is None else str(self.root)
+
+    @property
+    def labels(self) -> Path | None:
+        """The file of true depths. A test split has none."""
+        return None if self.root is None or self.split == "test" else find_labels(self.root)
+
+    def star(self, planet: int) -> StarInfo:
+        return self.stars.get(planet) or StarInfo()
+
+    def files(self) -> list[Path]:
+        """Every file that belongs to the data set, so that no output replaces one."""
+        paths = [path for visit in self.visits for path in visit.files()]
+        paths += [self.star_table] if self.star_table else []
+        tables = [f"{split}_{kind}_info.csv" for split in SPLITS for kind in ("star", "adc")]
+        tables += [*LABEL_FILES.values(), SAMPLE, MANIFEST, "wavelengths.csv"]
+        return paths + [self.root / name for name in tables if self.root]
+
+
+def open_source(
+    data: Data,
+    split: str | None = None,
+    *,
+    calibration: "Settings | None" = None,
+    stars: "Stars | None" = None,
+) -> Source:
+    """Find the visits and tables of a data set.
+
+    Args:
+        data: A raw folder, a curves folder, or a mapping from planet id to one or several curves.
+        split: "train" or "test". The default is "test", or the only one present.
+        calibration: The settings for raw files, as a Calibration or its dict.
+        stars: A star table to use in place of the folder's.
+    """
+    if split not in (None, *SPLITS):
+        raise InputError(f"split must be {' or '.join(SPLITS)}, not {split!r}")
+    if isinstance(data, Mapping):
+        source = _open_memory(data)
+    elif not isinstance(data, str | os.PathLike):
+        raise InputError("data must be a folder, or a mapping from planet id to LightCurves")
+    elif not (root := Path(data).absolute()).is_dir():
+        raise InputError(f"{data}: {'not a folder' if root.exists() else 'no such folder'}")
+    elif find_splits(root):
+        source = _open_raw(root, split, calibration)
+    else:
+        source = _open_curves(root, split)
+    source = _with_stars(source, stars)
+    return replace(source, planets=_submission_order(source))
+
+
+def _open_raw(root: Path, split: str | None, settings: "Settings | None") -> Source:
+    from ariel_fast.calibration import Calibration
+
+    if isinstance(settings, Mapping):
+        settings = Calibration.from_dict(dict(settings))
+    calibration = settings or Calibration()
+    folder = open_raw(root, split)
+    visits = [RawFiles(visit.planet, visit.index, visit, calibration) for visit in folder.visits]
+    return Source("raw", visits, root, folder.year, folder.split, calibration.to_dict())
+
+
+def _open_curves(root: Path, split: str | None) -> Source:
+    manifest = read_manifest(root)
+    if manifest and split not in (None, manifest.split):
+        raise InputError(f"{root}: these are curves of the {manifest.split} split, not of {split}")
+    listed = manifest.visits if manifest else {}
+    names: dict[tuple[int, int], str] = {}
+    for name in [*list_visit_files(root), *listed]:
+        if (key := parse_visit_name(name)) and names.setdefault(key, name) != name:
+            raise InputError(f"{root}: {names[key]} and {name} are the same visit")
+    if not names:
+        hint = f"; give the folder above it, {root.parent}" if root.name in SPLITS else ""
+        raise InputError(
+            f"{root}: found neither train/<planet id> or test/<planet id> folders "
+            f"nor <planet id>_<visit>.npz files{hint}"
+        )
+    calibration = manifest.calibration if manifest else None
+    visits = [
+        CurvesFile(*key, root / name, calibration, listed.get(name))
+        for key, name in sorted(names.items())
+    ]
+    if manifest:
+        return Source("curves", visits, root, manifest.year, manifest.split, calibration)
+    split = split or _split_of_curves(root, {planet for planet, _ in names})
+    return Source("curves", visits, root, year_of_tables(root), split)
+
+
+def _split_of_curves(root: Path, planets: set[int]) -> str | None:
+    """The split that the tables beside some curves describe. With both, the ids decide."""
+    train, test = (find_star_table(root, split) for split in SPLITS)
+    if test and test != train:
+        return "train" if train and planets.isdisjoint(read_stars(test)) else "test"
+    return "train" if find_labels(root) or train != test else None
+
+
+def year_of_tables(folder: Path) -> int | None:
+    """The year that the names of a folder's tables show, if they show one."""
+    telling = {2024: "adc", 2025: "star"}
+    years = [
+        year
+        for year, kind in telling.items()
+        if (folder / LABEL_FILES[year]).is_file()
+        or any((folder / f"{split}_{kind}_info.csv").is_file() for split in SPLITS)
+    ]
+    return years[0] if len(years) == 1 else None
+
+
+def _open_memory(data: Mapping[int, LightCurves | Sequence[LightCurves]]) -> Source:
+    visits = []
+    for planet, given in data.items():
+        held = given if isinstance(given, Sequence) else [given]
+        if not isinstance(planet, Integral) or planet < 0:
+            raise InputError(f"a planet id must be a whole number, not {planet!r}")
+        if not held or not all(isinstance(curves, LightCurves) for curves in held):
+            raise InputError(f"planet {planet} must map to LightCurves, or to a list of them")
+        visits += [HeldCurves(int(planet), index, curves) for index, curves in enumerate(held)]
+    if not visits:
+        raise InputError("there are no curves: the mapping is empty")
+    return Source("memory", sorted(visits, key=lambda visit: (visit.planet, visit.index)))
+
+
+def _with_stars(source: Source, stars: "Stars | None") -> Source:
+    if isinstance(stars, Mapping):
+        return replace(source, stars=stars)
+    if stars is None and source.root:
+        stars = find_star_table(source.root, source.split)
+    if stars is None:
+        return source
+    path = Path(stars) if isinstance(stars, str | os.PathLike) else None
+    return replace(source, stars=read_stars(stars), star_table=path)
+
+
+def _submission_order(source: Source) -> list[int]:
+    """The sample submission's planets in its order, if it is about this data, then the others."""
+    present = [visit.planet for visit in source.visits]
+    wanted: list[int] = []
+    if source.root and source.split != "train" and (source.root / SAMPLE).is_file():
+        wanted = PlanetTable(source.root / SAMPLE, "sample submission").ids
+    if set(wanted).isdisjoint(present):
+        listed = source.stars if source.kind == "raw" and source.split == "test" else ()
+        return sorted({*present, *listed})
+    return list(dict.fromkeys(wanted + present))
