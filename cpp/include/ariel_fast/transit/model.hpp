@@ -33,10 +33,14 @@ struct LimbDarkening {
 /// Rows of the derivatives. One row for each limb coefficient follows from kByLimb.
 enum TransitSlope : Index { kByRadius, kByMidTime, kByARs, kByImpactSquared, kByPeriod, kByLimb };
 
+constexpr double kLargestRadiusRatio = 1000;
+
 /// One channel's flux, 1 out of transit, averaged over `exposure` days around each time.
 ///
 /// `flux` has the length of `time`. `slopes` is empty, or (kByLimb + coefficients) x times with
 /// contiguous rows, and takes the analytic derivatives. Runs on the calling thread.
+/// A NaN time gives NaN. Throws unless every parameter is finite, the radius ratio is from 0 to
+/// kLargestRadiusRatio, the exposure is at most a period and the star's total flux is positive.
 void transit_curve(std::span<const double> time, double exposure, const Orbit& orbit,
                    double radius_ratio, const LimbDarkening& limb, std::span<double> flux,
                    MatrixView<double> slopes = {});

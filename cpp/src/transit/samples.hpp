@@ -1,0 +1,29 @@
+// A batch of instants, passed from the orbit to the occultation while it is in the nearest cache.
+#pragma once
+
+#include "ariel_fast/transit/model.hpp"
+
+namespace ariel_fast::transit {
+
+constexpr Index kLanes = 8;
+constexpr Index kMostSlopes = kByLimb + 4;
+
+/// Its user writes `count`, `phase` and `radius`; the kernels write the rest.
+struct alignas(64) Samples {
+  static constexpr Index kCapacity = 256;
+  using Row = double[kCapacity];
+
+  Row phase;   ///< mean anomaly since conjunction, in radians
+  Row radius;  ///< the planet's
+
+  Row separation_squared;
+  Row by_phase, by_a_rs, by_impact_squared;  ///< derivatives of `separation_squared`
+
+  Row dip;                               ///< the share of the star's light that is hidden
+  Row by_radius, by_separation_squared;  ///< derivatives of the flux, which is 1 - dip
+  Row by_limb[4];
+
+  Index count = 0;  ///< a multiple of kLanes
+};
+
+}  // namespace ariel_fast::transit

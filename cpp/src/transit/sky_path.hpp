@@ -1,0 +1,50 @@
+// The planet's path across the sky. A phase is the mean anomaly since conjunction, in radians.
+#pragma once
+
+#include "transit/samples.hpp"
+
+namespace ariel_fast::transit {
+
+/// The phases between which the planet is in front and its centre is within some separation.
+/// For a separation that it misses, they are the complex pair `first` = `last` +- i `miss`.
+struct Crossing {
+  double first = 0, last = 0, miss = 0;
+};
+
+/// Lengths other than `a_rs` and the impact are in semi-major axes.
+struct Ellipse {
+  double a_rs, impact_squared, eccentricity;
+  double minor;         ///< the semi-minor axis
+  double sine, cosine;  ///< of the true anomaly at conjunction
+  double distance;      ///< from the star at conjunction
+  double mean_anomaly;  ///< at conjunction
+};
+
+class SkyPath {
+ public:
+  /// Throws if the orbit is not a finite ellipse.
+  explicit SkyPath(const Orbit& orbit);
+
+  /// From `phase`, fills `separation_squared` and its derivatives. Behind the star it is huge.
+  void locate(Samples& samples) const;
+
+  Crossing crossing(double separation) const;
+
+  /// The phase of the closest approach.
+  double closest() const { return closest_; }
+
+  /// The phase over which the orbit's own speed and direction change, at the least.
+  double bend() const { return bend_; }
+
+ private:
+  // Along the orbit, `angle` is the true anomaly since conjunction.
+  double separation_squared_at(double angle) const;
+  double phase_at(double angle) const;
+  double angle_where(double separation_squared, double edge) const;
+
+  Ellipse ellipse_;
+  double closest_angle_ = 0, closest_ = 0, bend_;
+  double least_, curvature_;  // separation^2 is least + curvature (phase - closest)^2 there
+};
+
+}  // namespace ariel_fast::transit
