@@ -1,6 +1,7 @@
 """The light-curve type that every method and instrument shares."""
 
 from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -8,6 +9,11 @@ from numpy.typing import ArrayLike, NDArray
 from ariel_fast.base.arrays import Floats, Reals, as_reals, as_vector
 from ariel_fast.base.errors import InputError
 from ariel_fast.data.flags import Flag
+from ariel_fast.plotting import canvas, panels, text
+
+if TYPE_CHECKING:
+    import pandas
+    from matplotlib.figure import Figure
 
 
 class LightCurves:
@@ -69,6 +75,63 @@ class LightCurves:
             else _as_table(foreground_err, "foreground_err", None, channels)
         )
         self.flags = frozenset(flags)
+
+    def to_dataframe(self) -> "pandas.DataFrame":
+        """One row for each time and channel, with the errors, sensors and regressors it has."""
+        import pandas
+
+        times, channels = self.flux.shape
+        columns = {
+            "time": np.repeat(self.time, channels),
+            "wavelength": np.tile(self.wavelength, times),
+            "flux": self.flux.ravel(),
+        }
+        if self.flux_err is not None:
+            columns["flux_err"] = self.flux_err.ravel()
+        if self.bin_width is not None:
+            columns["bin_width"] = np.tile(self.bin_width, times)
+        frame = pandas.DataFrame(columns)
+        names, codes = np.unique(self.sensor, return_inverse=True)
+        if any(names):
+            frame["sensor"] = pandas.Categorical.from_codes(np.tile(codes, times), list(names))
+        for name, values in self.regressors.items():
+            frame[f"regressor_{name}" if name in frame else name] = np.repeat(values, channels)
+        return frame
+
+    def plot(self) -> "Figure":
+        """Draw the white curve above a map of the flux against time and wavelength."""
+        several = len(self.wavelength) > 1
+        figure = canvas.new_figure(8, 6 if several else 3.5)
+        axes = figure.subplots(1 + several, sharex=True, squeeze=False)[:, 0]
+        known = np.isfinite(self.flux)
+        with np.errstate(all="ignore"):
+            level = self.flux.sum(axis=0, dtype=np.float64, where=known) / known.sum(axis=0)
+            seen = np.broadcast_to(level, known.shape).sum(axis=1, where=known)
+            white = self.flux.sum(axis=1, dtype=np.float64, where=known) / seen
+            panels.draw_white(axes[0], self.time, white)
+            if several:
+                panels.draw_map(axes[1], self.time, self.wavelength, self.flux, "change", level)
+                axes[0].set_xlabel("")
+        return figure
+
+    def __repr__(self) -> str:
+        return text.as_text(*self._account())
+
+    def _repr_html_(self) -> str:
+        return text.as_html(*self._account())
+
+    def _account(self) -> tuple[str, text.Rows]:
+        time = np.sort(self.time[np.isfinite(self.time)])
+        rows = {"wavelength": text.wavelength_range(self.wavelength)}
+        if len(time) > 1:
+            hours, step = 24 * (time[-1] - time[0]), 86400 * np.median(np.diff(time))
+            rows["time"] = f"{hours:.3g} h from {time[0]:.5f}, every {step:.3g} s"
+        rows["errors"] = "none" if self.flux_err is None else "given"
+        rows["sensors"] = ", ".join(dict.fromkeys(self.sensor))
+        rows["regressors"] = ", ".join(self.regressors)
+        rows["flags"] = ", ".join(sorted(self.flags))
+        sizes = " x ".join(map(text.counted, self.flux.shape, ("time", "channel")))
+        return f"LightCurves: {sizes}", [row for row in rows.items() if row[1]]
 
 
 def _as_table(values: ArrayLike, name: str, rows: int | None, channels: int) -> Reals:
