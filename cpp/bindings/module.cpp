@@ -10,6 +10,7 @@ void bind_transit(pybind11::module_ module);
 void bind_simulation(pybind11::module_ module);
 void bind_engine(pybind11::module_ module);
 void bind_series(pybind11::module_ module);
+void bind_binning(pybind11::module_ module);
 }  // namespace ariel_fast::bindings
 
 PYBIND11_MODULE(_core, module) {
@@ -23,4 +24,5 @@ PYBIND11_MODULE(_core, module) {
   bind_simulation(module.def_submodule("simulation"));
   bind_engine(module.def_submodule("engine"));
   bind_series(module.def_submodule("series"));
+  bind_binning(module.def_submodule("binning"));
 }

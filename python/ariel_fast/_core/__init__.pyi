@@ -8,4 +8,5 @@ from . import transit
 from . import simulation
 from . import engine
 from . import series
-__all__: list[str] = ['bayes', 'calibration', 'engine', 'kernels', 'published', 'runtime', 'series', 'simulation', 'transit']
+from . import binning
+__all__: list[str] = ['bayes', 'binning', 'calibration', 'engine', 'kernels', 'published', 'runtime', 'series', 'simulation', 'transit']
