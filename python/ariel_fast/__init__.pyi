@@ -13,6 +13,8 @@ from .data.spectrum import Spectrum as Spectrum
 from .data.star import StarInfo as StarInfo
 from .files.curves import load_curves as load_curves
 from .files.curves import save_curves as save_curves
+from .files.predictions import load_prediction as load_prediction
+from .files.predictions import save_prediction as save_prediction
 from .kernels.breakpoints import find_breakpoints as find_breakpoints
 from .kernels.depth import search_depth as search_depth
 from .kernels.polynomial import polyfit as polyfit

@@ -1,7 +1,82 @@
-"""Options that several subcommands share."""
+"""Options that several subcommands share.
+
+`data_options` and `run_options` turn what `add_data` and `add_run` parsed into the keyword
+arguments that the workflows take.
+"""
 
 import argparse
+from typing import Any
 
 
-def add_threads(parser: argparse.ArgumentParser) -> None:
+def add_threads(parser: "argparse._ActionsContainer") -> None:
     parser.add_argument("--threads", type=int, metavar="N", help="threads to use (default: all)")
+
+
+def add_method(parser: argparse.ArgumentParser) -> None:
+    from ariel_fast.methods.registry import DEFAULT_METHOD, METHODS
+
+    parser.add_argument(
+        "--method",
+        metavar="M",
+        help=f"{', '.join(METHODS)} or package.module:Class; options follow a colon, as in "
+        f"joint:prior=false (default: {DEFAULT_METHOD})",
+    )
+
+
+def add_data(parser: argparse.ArgumentParser, *, curves: bool = True) -> None:
+    """The folder and how to read it. Without `curves`, it has to be a raw one."""
+    if curves:
+        parser.add_argument("data", metavar="DATA_OR_CURVES", help="a raw or a curves folder")
+        parser.add_argument("--stars", metavar="FILE", help="a star table in place of the folder's")
+    else:
+        parser.add_argument("data", metavar="DATA", help="a raw folder")
+    parser.add_argument(
+        "--split", choices=("train", "test"), help="(default: test, or the only one present)"
+    )
+    group = parser.add_argument_group("calibration of raw files")
+    group.add_argument("--recipe", action="store_true", help="follow the organisers' exact recipe")
+    group.add_argument(
+        "--calibration",
+        action="append",
+        default=[],
+        metavar="NAME=VALUE",
+        help="change a setting of the default or of the recipe; repeat it, or use commas",
+    )
+
+
+def data_options(options: argparse.Namespace) -> dict[str, Any]:
+    """`split`, `calibration` and, where it was offered, `stars`."""
+    calibration = None
+    if options.recipe or options.calibration:
+        from ariel_fast.base.settings import with_settings
+        from ariel_fast.calibration import Calibration
+
+        preset = Calibration.organisers() if options.recipe else Calibration()
+        calibration = with_settings(preset, ",".join(options.calibration).split(","), "calibration")
+    stars = {"stars": options.stars} if "stars" in options else {}
+    return {"split": options.split, "calibration": calibration, **stars}
+
+
+def add_run(parser: argparse.ArgumentParser, *, cache: bool = True) -> None:
+    """How to work through the visits. It includes --threads."""
+    group = parser.add_argument_group("long runs")
+    add_threads(group)
+    if cache:
+        group.add_argument(
+            "--cache", metavar="DIR", help="keep each visit's result, so that a broken run resumes"
+        )
+    group.add_argument("--strict", action="store_true", help="stop at the first damaged visit")
+    cluster = group.add_mutually_exclusive_group()
+    cluster.add_argument("--scheduler", metavar="ADDRESS", help="use this Dask cluster")
+    cluster.add_argument(
+        "--workers", type=int, metavar="N", help="start a Dask cluster on this machine"
+    )
+    group.add_argument(
+        "--no-progress", dest="progress", action="store_false", help="show no progress bar"
+    )
+
+
+def run_options(options: argparse.Namespace) -> dict[str, Any]:
+    """The fields of `survey.runs.Run`."""
+    names = ("threads", "progress", "strict", "cache", "scheduler", "workers")
+    return {name: getattr(options, name) for name in names if name in options}

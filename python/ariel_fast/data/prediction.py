@@ -1,8 +1,8 @@
 """The spectra of a batch of planets, and what went wrong on the way."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from html import escape
-from typing import TYPE_CHECKING, NamedTuple
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     import pandas
 
 STATUS_COLUMNS = ("planet_id", "status", "flags", "cause")
+STATUSES = ("ok", "flagged", "damaged", "failed")
+StatusRow: TypeAlias = tuple[int, str, str, str]
 
 
 class Fault(NamedTuple):
@@ -27,6 +29,20 @@ class Fault(NamedTuple):
     def __str__(self) -> str:
         visit = "" if self.visit is None else f", visit {self.visit}"
         return f"planet {self.planet}{visit}: {self.cause}"
+
+
+def status_rows(flags: Mapping[int, Collection[Flag]], faults: Iterable[Fault]) -> list[StatusRow]:
+    """Each planet's id, status, flags and the causes of its faults."""
+    causes: dict[int, list[str]] = {}
+    for planet, visit, cause in faults:
+        causes.setdefault(planet, []).append(cause if visit is None else f"visit {visit}: {cause}")
+    rows = []
+    for planet, raised in flags.items():
+        status = "damaged" if planet in causes else "flagged" if raised else "ok"
+        status = "failed" if Flag.NO_DATA in raised else status
+        names = " ".join(sorted(map(str, raised)))
+        rows.append((planet, status, names, "; ".join(causes.get(planet, ()))))
+    return rows
 
 
 def column_names(prefix: str, channels: int) -> list[str]:
@@ -79,20 +95,9 @@ class Prediction(Mapping[int, Spectrum]):
         """(planets, channels), built on each use."""
         return np.array([spectrum.sigma for spectrum in self.values()], np.float64)
 
-    def status_rows(self) -> list[tuple[int, str, str, str]]:
-        """Each planet's id, status (ok, flagged, damaged or failed), flags and faults."""
-        causes: dict[int, list[str]] = {}
-        for planet, visit, cause in self.faults:
-            causes.setdefault(planet, []).append(
-                cause if visit is None else f"visit {visit}: {cause}"
-            )
-        rows = []
-        for planet, spectrum in self.items():
-            status = "damaged" if planet in causes else "flagged" if spectrum.flags else "ok"
-            status = "failed" if Flag.NO_DATA in spectrum.flags else status
-            flags = " ".join(sorted(map(str, spectrum.flags)))
-            rows.append((planet, status, flags, "; ".join(causes.get(planet, ()))))
-        return rows
+    def status_rows(self) -> list[StatusRow]:
+        """The rows of `status`, without pandas."""
+        return status_rows({planet: each.flags for planet, each in self.items()}, self.faults)
 
     @property
     def status(self) -> "pandas.DataFrame":
@@ -112,15 +117,19 @@ class Prediction(Mapping[int, Spectrum]):
             column_names("wl", channels) + column_names("sigma", channels),
         )
 
-    def __repr__(self) -> str:
-        statuses = [row[1] for row in self.status_rows()]
-        counts = ", ".join(f"{statuses.count(name)} {name}" for name in sorted(set(statuses))[::-1])
+    def summary(self) -> str:
+        """The size, the typical sigma and how many planets have each status, in one line."""
+        statuses = Counter(row[1] for row in self.status_rows())
+        counts = ", ".join(f"{statuses[name]} {name}" for name in STATUSES if statuses[name])
         return (
-            f"<Prediction: {len(self)} planets x {len(self.wavelength)} channels, "
-            f"median sigma {1e6 * np.median(self.sigma):.0f} ppm; {counts}>"
+            f"{len(self)} planets x {len(self.wavelength)} channels, "
+            f"mean sigma {1e6 * self.sigma.mean():.0f} ppm; {counts}"
         )
+
+    def __repr__(self) -> str:
+        return f"<Prediction: {self.summary()}>"
 
     def _repr_html_(self) -> str:
         doubtful = self.status.query("status != 'ok'")
         table = doubtful.to_html(max_rows=20) if len(doubtful) else ""
-        return f"<p>{escape(repr(self)[1:-1])}</p>{table}"
+        return f"<p>Prediction: {self.summary()}</p>{table}"

@@ -1,8 +1,9 @@
 """Writing a file so that readers see the old content or the new, never a part."""
 
 import os
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -24,3 +25,11 @@ def atomic_write(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
     finally:
         if draft.exists():
             draft.unlink()
+
+
+def remove_drafts(folder: Path, older_than: float) -> None:
+    """Remove what a killed `atomic_write` left in `folder` at least that many seconds ago."""
+    for draft in folder.glob(".*." + "[0-9a-f]" * 12 + ".part"):
+        with suppress(OSError):
+            if not older_than or time.time() - draft.stat().st_mtime > older_than:
+                draft.unlink()

@@ -15,6 +15,7 @@ KIND, VERSION = "curves", 1
 
 _REQUIRED = ("time", "wavelength", "flux")
 _OPTIONAL = ("flux_err", "sensor", "bin_width", "foreground_err")
+_REGRESSOR = "regressors/"
 
 
 def load_curves(path: str | os.PathLike[str]) -> LightCurves:
@@ -25,9 +26,14 @@ def load_curves(path: str | os.PathLike[str]) -> LightCurves:
     return read_curves(path)[0]
 
 
-def read_curves(path: str | os.PathLike[str]) -> tuple[LightCurves, dict[str, Any]]:
-    """The curves, and what `save_curves` recorded of their origin."""
-    keys = (*_REQUIRED, *_OPTIONAL, "regressors")
+def read_curves(
+    path: str | os.PathLike[str], verify: bool = False
+) -> tuple[LightCurves, dict[str, Any]]:
+    """The curves, and what `save_curves` recorded of their origin.
+
+    With `verify`, the file's other arrays have to be intact too.
+    """
+    keys = None if verify else (*_REQUIRED, *_OPTIONAL, "regressors")
     arrays, metadata = read_archive(path, KIND, VERSION, plain=True, keys=keys)
     if missing := [key for key in _REQUIRED if key not in arrays]:
         raise InputError(f"{path}: it has no array named {' or '.join(missing)}")
@@ -35,7 +41,11 @@ def read_curves(path: str | os.PathLike[str]) -> tuple[LightCurves, dict[str, An
         curves = LightCurves(
             **{key: arrays[key] for key in _REQUIRED + _OPTIONAL if key in arrays},
             exposure=metadata.get("exposure"),
-            regressors={key.partition("/")[2]: arrays[key] for key in arrays if "/" in key},
+            regressors={
+                key.removeprefix(_REGRESSOR): arrays[key]
+                for key in arrays
+                if key.startswith(_REGRESSOR)
+            },
             flags=[Flag(flag) for flag in metadata.get("flags", ())],
         )
         return curves, dict(metadata.get("origin", {}))
@@ -44,16 +54,22 @@ def read_curves(path: str | os.PathLike[str]) -> tuple[LightCurves, dict[str, An
 
 
 def save_curves(
-    path: str | os.PathLike[str], curves: LightCurves, origin: Mapping[str, Any] | None = None
+    path: str | os.PathLike[str],
+    curves: LightCurves,
+    origin: Mapping[str, Any] | None = None,
+    extra: Mapping[str, ArrayLike] | None = None,
 ) -> None:
-    """Write `curves` without loss. `origin` is a JSON-ready note of how they were made."""
+    """Write `curves` without loss.
+
+    `origin` is a JSON-ready note of how they were made. `extra` arrays are stored for `numpy.load`.
+    """
     arrays: dict[str, ArrayLike] = {
         key: values for key in _REQUIRED + _OPTIONAL if (values := getattr(curves, key)) is not None
     }
-    arrays |= {f"regressors/{name}": values for name, values in curves.regressors.items()}
+    arrays |= {_REGRESSOR + name: values for name, values in curves.regressors.items()}
     metadata = {
         "exposure": None if curves.exposure is None else float(curves.exposure),
         "flags": sorted(flag.value for flag in curves.flags),
         "origin": dict(origin or {}),
     }
-    write_archive(path, KIND, VERSION, arrays, metadata)
+    write_archive(path, KIND, VERSION, {**(extra or {}), **arrays}, metadata)

@@ -3,8 +3,6 @@
 No entry is ever changed, so runs can share a folder without locks.
 """
 
-import time
-from contextlib import suppress
 from pathlib import Path
 
 from ariel_fast.data.flags import Flag
@@ -12,16 +10,6 @@ from ariel_fast.files.archive import read_archive, write_archive
 from ariel_fast.methods.interface import Measurement
 
 KIND, VERSION = "measurement", 1
-_ABANDONED_SECONDS = 3600
-
-
-def prepare_folder(folder: Path) -> None:
-    """Make the folder, and remove the half-written files that a killed run left in it."""
-    folder.mkdir(parents=True, exist_ok=True)
-    for draft in folder.glob(".*.npz." + "[0-9a-f]" * 12 + ".part"):
-        with suppress(OSError):
-            if time.time() - draft.stat().st_mtime > _ABANDONED_SECONDS:
-                draft.unlink()
 
 
 def load_measurement(path: Path) -> Measurement | None:

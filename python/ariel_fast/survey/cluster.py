@@ -76,7 +76,9 @@ def _connect(distributed: Any, address: object) -> Any:
         raise InputError(f"cannot reach a Dask scheduler at {address}: {error}") from error
 
 
-def _run_on_worker(task: Callable[[Visit, StarInfo, int], Result], code: str, visit: Visit, star: StarInfo) -> Result:
+def _run_on_worker(
+    task: Callable[[Visit, StarInfo, int], Result], code: str, visit: Visit, star: StarInfo
+) -> Result:
     from distributed import get_worker
 
     worker = get_worker()

@@ -11,8 +11,8 @@ from ariel_fast.data.flags import Flag
 from ariel_fast.data.prediction import Fault, Prediction
 from ariel_fast.data.spectrum import Spectrum
 from ariel_fast.methods.interface import Method
-from ariel_fast.survey.damage import NO_TRANSIT
-from ariel_fast.survey.measuring import Measured, nothing_sound, stop_if_strict
+from ariel_fast.survey.damage import NO_TRANSIT, nothing_sound, stop_if_strict
+from ariel_fast.survey.measuring import Measured
 from ariel_fast.survey.runs import Run
 from ariel_fast.survey.sources import Source
 
@@ -41,9 +41,9 @@ def complete_prediction(
                 spectrum = replace(spectrum, flags=spectrum.flags | {Flag.VISIT_LOST})
             spectra[planet] = spectrum
     faults.sort(key=lambda fault: fault.planet)
-    stop_if_strict(faults, run)
+    stop_if_strict(faults, run.strict)
     if not spectra:
-        raise nothing_sound(source, faults)
+        raise nothing_sound(source.name, faults)
     if len(spectra) < len(source.planets):
         typical = _population_spectrum(list(spectra.values()), source.year)
         flat = replace(typical, flags=typical.flags | {Flag.NO_TRANSIT})

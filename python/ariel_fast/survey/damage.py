@@ -1,6 +1,6 @@
 """Loading a visit so that whatever is wrong with it is named, and stops nothing else."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 import numpy as np
@@ -9,6 +9,7 @@ from ariel_fast.base.errors import InputError, MissingExtraError
 from ariel_fast.challenge.submission import CHANNELS
 from ariel_fast.data.curves import LightCurves
 from ariel_fast.data.flags import Flag
+from ariel_fast.data.prediction import Fault
 from ariel_fast.survey.visits import Visit
 
 SATURATED = "the detector is saturated"
@@ -31,6 +32,16 @@ def noting_faults(causes: list[str], strict: bool) -> Iterator[None]:
         if strict:
             raise
         causes.append(f"{type(error).__name__}: {error}")
+
+
+def stop_if_strict(faults: Sequence[Fault], strict: bool) -> None:
+    if strict and faults:
+        raise InputError(str(faults[0]))
+
+
+def nothing_sound(name: str, faults: Sequence[Fault]) -> InputError:
+    more = f" (and {len(faults) - 1} more faults)" if len(faults) > 1 else ""
+    return InputError(f"{name}: no planet is sound; {faults[0]}{more}")
 
 
 def load_checked(visit: Visit, causes: list[str], threads: int = 1) -> LightCurves:

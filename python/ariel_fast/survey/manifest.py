@@ -20,12 +20,20 @@ _VISIT_FILE = re.compile(r"([0-9]{1,18})_([0-9]{1,6})\.npz", re.IGNORECASE)
 
 @dataclass(frozen=True)
 class Manifest:
-    """How a folder was made. `visits` maps each file that belongs in it to why it is absent."""
+    """How a folder was made.
+
+    Attributes:
+        visits: Each file that belongs in it, with the cause if it could not be made.
+        leftovers: Files from earlier runs whose visits the data no longer has.
+        finished: Until then, a file may be absent or out of date.
+    """
 
     year: int
     split: str
     calibration: dict[str, Any]
     visits: dict[str, str | None]
+    leftovers: list[str]
+    finished: bool = False
 
 
 def visit_name(planet: int, index: int) -> str:
@@ -43,7 +51,7 @@ def list_visit_files(folder: Path) -> list[str]:
         return sorted(entry.name for entry in entries if parse_visit_name(entry.name))
 
 
-def read_manifest(folder: Path) -> Manifest | None:
+def read_manifest(folder: Path, damaged_ok: bool = False) -> Manifest | None:
     """The folder's manifest, or None if `calibrate` did not make the folder."""
     path = folder / MANIFEST
     if not path.is_file():
@@ -56,9 +64,12 @@ def read_manifest(folder: Path) -> Manifest | None:
             if stored["split"] not in SPLITS:
                 raise ValueError("its split is unknown")
             year, calibration = check_year(stored["year"]), dict(stored["calibration"])
-            return Manifest(year, stored["split"], calibration, dict(stored["visits"]))
+            files = dict(stored["visits"]), list(stored["leftovers"])
+            return Manifest(year, stored["split"], calibration, *files, bool(stored["finished"]))
     except (KeyError, TypeError, ValueError, RecursionError) as error:
-        raise InputError(f"{path}: damaged ({error}); delete it and run calibrate again") from error
+        if damaged_ok:
+            return None
+        raise InputError(f"{path}: damaged ({error}); run calibrate again") from error
     raise InputError(
         f"{path}: this folder has format {stored['version']}, and this ariel_fast reads up to "
         f"{VERSION}. Upgrade ariel_fast"

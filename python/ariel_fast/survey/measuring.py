@@ -16,8 +16,15 @@ from ariel_fast.data.curves import LightCurves
 from ariel_fast.data.flags import Flag
 from ariel_fast.data.prediction import Fault
 from ariel_fast.data.star import StarInfo
+from ariel_fast.files.atomic import remove_drafts
 from ariel_fast.methods.interface import MeasuredPlanet, Measurement, Method
-from ariel_fast.survey.damage import NO_TRANSIT, load_checked, noting_faults
+from ariel_fast.survey.damage import (
+    NO_TRANSIT,
+    load_checked,
+    nothing_sound,
+    noting_faults,
+    stop_if_strict,
+)
 from ariel_fast.survey.runs import Run, map_visits
 from ariel_fast.survey.sources import Source
 from ariel_fast.survey.visits import Visit
@@ -62,33 +69,26 @@ def measure_source(
     run = run or Run()
     cache = None if run.cache is None else Path(run.cache).absolute()
     if cache:
-        from ariel_fast.survey.cache import prepare_folder
-
-        prepare_folder(cache)
+        cache.mkdir(parents=True, exist_ok=True)
+        remove_drafts(cache, older_than=3600)  # a younger one may be another run's
     untrained = [replace(method, learnt={}) if method.learnt else method for method in methods]
     task = MeasureVisit(untrained, cache, run.strict)
-    stop_if_strict(_listing_faults(source), run)
+    stop_if_strict(source.listing_faults(), run.strict)
     outcomes: list[list[Outcome]] = []
-    with map_visits(task, source, run, lambda why: [Outcome(None, [why])] * len(methods)) as results:
+    with map_visits(
+        task, source, run, lambda why: [Outcome(None, [why])] * len(methods)
+    ) as results:
         for visit, result in results:
             causes = [cause for outcome in result for cause in outcome.causes]
-            stop_if_strict([Fault(visit.planet, visit.index, cause) for cause in causes], run)
+            stop_if_strict(
+                [Fault(visit.planet, visit.index, cause) for cause in causes], run.strict
+            )
             outcomes.append(result)
     measured = [_gather(source, column) for column in zip(*outcomes, strict=True)]
-    stop_if_strict([fault for result in measured for fault in result.faults], run)
+    stop_if_strict([fault for result in measured for fault in result.faults], run.strict)
     if not any(result.planets for result in measured):
-        raise nothing_sound(source, measured[0].faults)
+        raise nothing_sound(source.name, measured[0].faults)
     return measured
-
-
-def stop_if_strict(faults: Sequence[Fault], run: Run) -> None:
-    if run.strict and faults:
-        raise InputError(str(faults[0]))
-
-
-def nothing_sound(source: Source, faults: Sequence[Fault]) -> InputError:
-    more = f" (and {len(faults) - 1} more faults)" if len(faults) > 1 else ""
-    return InputError(f"{source.name}: no planet is sound; {faults[0]}{more}")
 
 
 @dataclass(frozen=True, eq=False)
@@ -141,21 +141,9 @@ class MeasureVisit:
         return Outcome(measurement, causes, time.thread_time() - start)
 
 
-def _listing_faults(source: Source) -> list[Fault]:
-    """The planets that a table lists without data, and those that the star table lacks."""
-    present = {visit.planet for visit in source.visits}
-    absent = f"it is listed, but {source.name} has no files for it"
-    unlisted = f"{source.star_table} has no row for it"
-    return [
-        Fault(planet, None, unlisted if planet in present else absent)
-        for planet in source.planets
-        if planet not in present or (source.star_table and planet not in source.stars)
-    ]
-
-
 def _gather(source: Source, outcomes: Sequence[Outcome]) -> Measured:
     grid = _commonest_grid([each.measurement for each in outcomes if each.measurement])
-    planets, faults, lost_visit = {}, _listing_faults(source), set()
+    planets, faults, lost_visit = {}, source.listing_faults(), set()
     pairs = zip(source.visits, outcomes, strict=True)
     for planet, group in groupby(pairs, lambda pair: pair[0].planet):
         visits, sound = list(group), []

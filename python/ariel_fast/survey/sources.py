@@ -1,7 +1,8 @@
 """A set of planets to work on: a raw folder, a curves folder, or curves in memory."""
 
+import json
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from numbers import Integral
 from pathlib import Path
@@ -13,6 +14,7 @@ from ariel_fast.challenge.layout import SPLITS, find_splits, open_raw
 from ariel_fast.challenge.planet_table import PlanetTable, TableLike
 from ariel_fast.challenge.stars import find_star_table, read_stars
 from ariel_fast.data.curves import LightCurves
+from ariel_fast.data.prediction import Fault
 from ariel_fast.data.star import StarInfo
 from ariel_fast.survey.manifest import (
     MANIFEST,
@@ -68,13 +70,36 @@ class Source:
     def star(self, planet: int) -> StarInfo:
         return self.stars.get(planet) or StarInfo()
 
-    def files(self) -> list[Path]:
-        """Every file that belongs to the data set, so that no output replaces one."""
-        paths = [path for visit in self.visits for path in visit.files()]
-        paths += [self.star_table] if self.star_table else []
+    def files(self, *others: str | os.PathLike[str]) -> Iterator[Path]:
+        """Every file that belongs to the data set, and `others`, so that no output replaces one."""
+        yield from map(Path, others)
+        yield from (path for visit in self.visits for path in visit.files())
+        yield from [self.star_table] if self.star_table else []
         tables = [f"{split}_{kind}_info.csv" for split in SPLITS for kind in ("star", "adc")]
         tables += [*LABEL_FILES.values(), SAMPLE, MANIFEST, "wavelengths.csv"]
-        return paths + [self.root / name for name in tables if self.root]
+        yield from (self.root / name for name in tables if self.root)
+
+    def listing_faults(self) -> list[Fault]:
+        """The planets that a table lists without data, and those that the star table lacks."""
+        present = {visit.planet for visit in self.visits}
+        absent = f"it is listed, but {self.name} has no files for it"
+        unlisted = f"{self.star_table} has no row for it"
+        return [
+            Fault(planet, None, unlisted if planet in present else absent)
+            for planet in self.planets
+            if planet not in present or (self.star_table and planet not in self.stars)
+        ]
+
+    def require_calibration(self, settings: Mapping[str, Any] | None, who: str) -> None:
+        """Raise InputError if the curves are known to be made with other `settings`."""
+        if settings is None or self.calibration is None:
+            return
+        for name, value in self.calibration.items():
+            if json.dumps(wanted := settings.get(name, value)) != json.dumps(value):
+                raise InputError(
+                    f"{self.name}: it is calibrated with {name}={value}, "
+                    f"but {who} with {name}={wanted}"
+                )
 
 
 def open_source(
@@ -83,6 +108,7 @@ def open_source(
     *,
     calibration: "Settings | None" = None,
     stars: "Stars | None" = None,
+    unfinished: bool = False,
 ) -> Source:
     """Find the visits and tables of a data set.
 
@@ -91,6 +117,7 @@ def open_source(
         split: "train" or "test". The default is "test", or the only one present.
         calibration: The settings for raw files, as a Calibration or its dict.
         stars: A star table to use in place of the folder's.
+        unfinished: Accept a curves folder that `calibrate` has not finished.
     """
     if split not in (None, *SPLITS):
         raise InputError(f"split must be {' or '.join(SPLITS)}, not {split!r}")
@@ -103,7 +130,7 @@ def open_source(
     elif find_splits(root):
         source = _open_raw(root, split, calibration)
     else:
-        source = _open_curves(root, split)
+        source = _open_curves(root, split, unfinished)
     source = _with_stars(source, stars)
     return replace(source, planets=_submission_order(source))
 
@@ -119,13 +146,17 @@ def _open_raw(root: Path, split: str | None, settings: "Settings | None") -> Sou
     return Source("raw", visits, root, folder.year, folder.split, calibration.to_dict())
 
 
-def _open_curves(root: Path, split: str | None) -> Source:
+def _open_curves(root: Path, split: str | None, unfinished: bool) -> Source:
     manifest = read_manifest(root)
     if manifest and split not in (None, manifest.split):
         raise InputError(f"{root}: these are curves of the {manifest.split} split, not of {split}")
-    listed = manifest.visits if manifest else {}
+    listed, found = {}, list_visit_files(root)
+    if manifest:
+        listed, found = manifest.visits, sorted(set(found).difference(manifest.leftovers))
+        if not manifest.finished and not unfinished:
+            raise InputError(f"{root}: calibrate has not finished this folder; run it again")
     names: dict[tuple[int, int], str] = {}
-    for name in [*list_visit_files(root), *listed]:
+    for name in [*found, *listed]:
         if (key := parse_visit_name(name)) and names.setdefault(key, name) != name:
             raise InputError(f"{root}: {names[key]} and {name} are the same visit")
     if not names:
@@ -197,6 +228,6 @@ def _submission_order(source: Source) -> list[int]:
     if source.root and source.split != "train" and (source.root / SAMPLE).is_file():
         wanted = PlanetTable(source.root / SAMPLE, "sample submission").ids
     if set(wanted).isdisjoint(present):
-        listed = source.stars if source.kind == "raw" and source.split == "test" else ()
+        listed = source.stars if source.calibration and source.split == "test" else ()
         return sorted({*present, *listed})
     return list(dict.fromkeys(wanted + present))

@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from ariel_fast.data.prediction import STATUS_COLUMNS
+from ariel_fast.data.prediction import STATUS_COLUMNS, StatusRow
 from ariel_fast.files.atomic import atomic_write
 
 
@@ -15,7 +15,7 @@ def status_path(output: str | os.PathLike[str]) -> Path:
     return Path(output).with_suffix(".status.csv")
 
 
-def write_status(path: Path, rows: Iterable[tuple[int, str, str, str]]) -> None:
+def write_status(path: Path, rows: Iterable[StatusRow]) -> None:
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow(STATUS_COLUMNS)

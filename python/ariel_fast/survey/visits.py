@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
+from ariel_fast.base.arrays import Arrays
 from ariel_fast.base.errors import InputError
 from ariel_fast.challenge.layout import RawVisit
 from ariel_fast.data.curves import LightCurves
@@ -37,6 +38,12 @@ class RawFiles:
 
         return calibrate_visit(self.raw, self.calibration, threads, strict=False, on_fault=on_fault)
 
+    def cubes(self, threads: int = 1) -> Arrays:
+        """Each sensor's binned images, by its name."""
+        from ariel_fast.challenge.raw import recipe_cubes
+
+        return recipe_cubes(self.raw, self.calibration, threads)
+
 
 @dataclass(frozen=True)
 class CurvesFile:
@@ -55,7 +62,7 @@ class CurvesFile:
         return self.calibration
 
     def load(self, on_fault: OnFault = str, threads: int = 1) -> LightCurves:
-        if self.failure and not self.path.exists():
+        if self.failure:
             raise InputError(self.failure)
         curves, origin = read_curves(self.path)
         if self.calibration and origin.get("calibration", self.calibration) != self.calibration:

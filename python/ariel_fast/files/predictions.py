@@ -1,0 +1,72 @@
+"""A whole prediction in an `.npz` file: all that a submission leaves out."""
+
+import os
+from typing import Any
+
+import numpy as np
+
+from ariel_fast.base.arrays import Arrays
+from ariel_fast.base.errors import InputError
+from ariel_fast.data.flags import Flag
+from ariel_fast.data.prediction import Fault, Prediction
+from ariel_fast.data.spectrum import Estimate, Spectrum
+from ariel_fast.files.archive import read_archive, write_archive
+
+KIND, VERSION = "prediction", 1
+
+_OPTIONAL = ("bin_width", "shared_error", "limb_darkening")
+
+
+def save_prediction(path: str | os.PathLike[str], prediction: Prediction) -> None:
+    """Write `prediction` without loss. `numpy.load` finds `planet_id`, `depth` and `sigma`."""
+    arrays = {
+        "planet_id": np.array(prediction.ids, np.int64),
+        "wavelength": prediction.wavelength,
+        "depth": prediction.depth,
+        "sigma": prediction.sigma,
+    }
+    arrays |= {
+        f"{key}/{planet}": values
+        for planet, spectrum in prediction.items()
+        for key in _OPTIONAL
+        if (values := getattr(spectrum, key)) is not None
+    }
+    details = [
+        {
+            "flags": sorted(flag.value for flag in spectrum.flags),
+            "parameters": {name: [*map(float, pair)] for name, pair in spectrum.parameters.items()},
+            "statistics": {name: float(value) for name, value in spectrum.statistics.items()},
+            "notes": spectrum.notes,
+        }
+        for spectrum in prediction.values()
+    ]
+    metadata = {"year": prediction.year, "faults": prediction.faults, "planets": details}
+    write_archive(path, KIND, VERSION, arrays, metadata)
+
+
+def load_prediction(path: str | os.PathLike[str]) -> Prediction:
+    """Read a file from `save_prediction`, or from `predict` with an output that ends in `.npz`."""
+    arrays, metadata = read_archive(path, KIND, VERSION)
+    try:
+        planets = zip(arrays["planet_id"].tolist(), metadata["planets"], strict=True)
+        spectra = {
+            planet: _spectrum(arrays, row, planet, details)
+            for row, (planet, details) in enumerate(planets)
+        }
+        faults = [Fault(*fault) for fault in metadata["faults"]]
+        return Prediction(spectra, faults, metadata["year"])
+    except (LookupError, TypeError, ValueError, AttributeError) as error:
+        raise InputError(f"{path}: the prediction is incomplete or damaged ({error!r})") from error
+
+
+def _spectrum(arrays: Arrays, row: int, planet: int, details: dict[str, Any]) -> Spectrum:
+    return Spectrum(
+        arrays["wavelength"],
+        arrays["depth"][row],
+        arrays["sigma"][row],
+        frozenset(map(Flag, details["flags"])),
+        parameters={name: Estimate(*pair) for name, pair in details["parameters"].items()},
+        statistics=details["statistics"],
+        notes=tuple(details["notes"]),
+        **{key: arrays.get(f"{key}/{planet}") for key in _OPTIONAL},
+    )

@@ -1,0 +1,190 @@
+"""Making a curves folder, or bringing one up to date."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import NamedTuple
+
+from ariel_fast.base.errors import InputError
+from ariel_fast.data.flags import Flag
+from ariel_fast.data.prediction import Fault, StatusRow, status_rows
+from ariel_fast.data.star import StarInfo
+from ariel_fast.files.atomic import atomic_write, remove_drafts
+from ariel_fast.files.curves import read_curves, save_curves
+from ariel_fast.survey.damage import load_checked, nothing_sound, noting_faults, stop_if_strict
+from ariel_fast.survey.fingerprints import fingerprint, visit_fingerprint
+from ariel_fast.survey.manifest import (
+    MANIFEST,
+    Manifest,
+    list_visit_files,
+    read_manifest,
+    visit_name,
+    write_manifest,
+)
+from ariel_fast.survey.runs import Run, map_visits
+from ariel_fast.survey.sources import SAMPLE, Source
+from ariel_fast.survey.status import write_status
+from ariel_fast.survey.visits import RawFiles, Visit
+
+STATUS, LOCK = "status.csv", ".lock"
+
+
+@dataclass(frozen=True)
+class Calibrated:
+    """What `calibrate` did. It stands for its folder, so it can be passed on to `predict`.
+
+    Attributes:
+        folder: The curves folder.
+        made: The number of visits that this run calibrated.
+        kept: The number that were up to date.
+        leftovers: Curve files of visits that the data no longer has. They stay, but are not read.
+        faults: What was damaged.
+    """
+
+    folder: Path
+    made: int
+    kept: int
+    leftovers: tuple[str, ...]
+    faults: tuple[Fault, ...]
+
+    @property
+    def status_table(self) -> Path:
+        return self.folder / STATUS
+
+    def __fspath__(self) -> str:
+        return str(self.folder)
+
+    def __str__(self) -> str:
+        text = f"{self.folder}: {self.made} visits calibrated, {self.kept} already up to date"
+        unused = f"; {len(self.leftovers)} files of visits that the data lacks will not be read"
+        return text + unused if self.leftovers else text
+
+
+class Outcome(NamedTuple):
+    """One visit's result. If nothing was stored, the last cause says why."""
+
+    causes: list[str]
+    stored: bool = False
+    kept: bool = False
+    flags: frozenset[Flag] = frozenset()
+
+
+@dataclass(frozen=True)
+class CalibrateVisit:
+    """The work on one visit. Threads and Dask workers run this same function."""
+
+    folder: Path
+    cubes: bool
+    strict: bool
+
+    def __call__(self, visit: Visit, star: StarInfo, threads: int) -> Outcome:
+        assert isinstance(visit, RawFiles)
+        path = self.folder / visit_name(visit.planet, visit.index)
+        inputs = fingerprint(visit_fingerprint(visit), self.cubes)
+        with suppress(InputError):
+            curves, origin = read_curves(path, verify=True)
+            # A fault may pass, like a network disk's, so a visit that had one is tried again.
+            if origin.get("inputs") == inputs and not origin.get("faults"):
+                return Outcome([], True, True, curves.flags)
+        causes: list[str] = []
+        images = None
+        with noting_faults(causes, self.strict):
+            curves = load_checked(visit, causes, threads)
+            images = visit.cubes(threads) if self.cubes else {}
+        if images is None:
+            return Outcome(causes)
+        origin = {"inputs": inputs, "calibration": visit.settings(), "faults": causes}
+        save_curves(path, curves, origin, {f"cubes/{name}": cube for name, cube in images.items()})
+        return Outcome(causes, True, False, curves.flags)
+
+
+def calibrate_source(source: Source, folder: Path, cubes: bool, run: Run) -> Calibrated:
+    """Bring `folder` up to date with a raw `source`."""
+    if source.kind != "raw":
+        raise InputError(f"{source.name}: these are light curves already, not raw detector files")
+    assert source.root and source.year and source.split and source.calibration is not None
+    tables = [source.star_table, source.labels or source.root / SAMPLE]
+    copies = [path for path in tables if path and path.is_file()]
+    names = [visit_name(visit.planet, visit.index) for visit in source.visits]
+    faults = source.listing_faults()
+    stop_if_strict(faults, run.strict)
+    with _claimed(folder, source, [STATUS, *(path.name for path in copies)], run.progress):
+        leftovers = sorted(set(list_visit_files(folder)).difference(names))
+        manifest = Manifest(
+            source.year, source.split, source.calibration, dict.fromkeys(names), leftovers
+        )
+        write_manifest(folder, manifest)
+        outcomes = []
+        task = CalibrateVisit(folder, cubes, run.strict)
+        with map_visits(task, source, run, lambda cause: Outcome([cause])) as results:
+            for visit, outcome in results:
+                faults += [Fault(visit.planet, visit.index, cause) for cause in outcome.causes]
+                stop_if_strict(faults, run.strict)
+                outcomes.append(outcome)
+        if not any(outcome.stored for outcome in outcomes):
+            raise nothing_sound(source.name, faults)
+        for path in copies:
+            with atomic_write(folder / path.name) as stream:
+                stream.write(path.read_bytes())
+        faults.sort(key=lambda fault: fault.planet)
+        write_status(folder / STATUS, _status_rows(source, outcomes, faults))
+        failures = [None if each.stored else "; ".join(each.causes) for each in outcomes]
+        visits = dict(zip(names, failures, strict=True))
+        write_manifest(folder, replace(manifest, visits=visits, finished=True))
+    kept = sum(outcome.kept for outcome in outcomes)
+    return Calibrated(folder, failures.count(None) - kept, kept, tuple(leftovers), tuple(faults))
+
+
+@contextmanager
+def _claimed(folder: Path, source: Source, tables: list[str], notify: bool) -> Iterator[None]:
+    """Hold `folder` for this run alone."""
+    from filelock import FileLock, Timeout
+
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder}: the output must be a folder")
+    if folder.is_dir():
+        # Listed first: another run writes its manifest before any of these.
+        taken = list_visit_files(folder) + [name for name in tables if (folder / name).exists()]
+        if taken and not (folder / MANIFEST).exists():
+            raise InputError(
+                f"{folder}: it holds {taken[0]}, which calibrate did not write; give a new folder"
+            )
+        if source.root and folder.samefile(source.root):
+            raise InputError(f"{folder}: the output is the input; give a new folder")
+    folder.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(folder / LOCK)
+    try:
+        lock.acquire(timeout=0)
+    except Timeout:
+        if notify:
+            print(f"Waiting for another run to finish in {folder}", file=sys.stderr, flush=True)
+        lock.acquire()
+    try:
+        _check_split(folder, source)
+        remove_drafts(folder, older_than=0)
+        yield
+    finally:
+        if not list_visit_files(folder) and not (folder / STATUS).exists():
+            (folder / MANIFEST).unlink(missing_ok=True)
+        lock.release()
+
+
+def _check_split(folder: Path, source: Source) -> None:
+    before = read_manifest(folder, damaged_ok=True)
+    if before and (before.year, before.split) != (source.year, source.split):
+        raise InputError(
+            f"{folder}: it holds curves of the {before.year} {before.split} split, not of the "
+            f"{source.year} {source.split} split; give a new folder"
+        )
+
+
+def _status_rows(source: Source, outcomes: list[Outcome], faults: list[Fault]) -> list[StatusRow]:
+    flags: dict[int, set[Flag]] = {}
+    for visit, outcome in zip(source.visits, outcomes, strict=True):
+        if outcome.stored:
+            flags.setdefault(visit.planet, set()).update(outcome.flags)
+    return status_rows(
+        {planet: flags.get(planet, {Flag.NO_DATA}) for planet in source.planets}, faults
+    )
