@@ -1,0 +1,39 @@
+// The one pass over a large table that every linear fit to its columns needs.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "ariel_fast/runtime/parallel.hpp"
+#include "kernels/basis.hpp"
+
+namespace ariel_fast {
+
+/// Sums over the usable points of each column, with q a row of the basis and w the weights.
+struct ColumnSums {
+  Index terms = 0;
+  Index columns = 0;
+  /// Σ q w y (terms x columns), then Σ (w y)² (1 x columns).
+  std::vector<double> moments;
+  /// What Σ q q' needs beside the identity, an upper triangle row by row (pairs x columns).
+  /// With weights for each point it is the whole sum instead. Empty if every column is complete.
+  std::vector<double> overlaps;
+  bool weighted = false;
+
+  double projection(Index term, Index column) const { return moments[term * columns + column]; }
+  double square(Index column) const { return projection(terms, column); }
+
+  /// Takes in the sums over other rows.
+  void add(const ColumnSums& other);
+
+  /// Writes the Cholesky factor of a column's Σ q q'. Returns false if its points cover the basis
+  /// so unevenly that the normal equations would lose accuracy.
+  bool factorise(Index column, MatrixView<double> factor) const;
+};
+
+/// The sums over rows [first, last) of `y`. `point_weights` may be empty.
+ColumnSums sum_columns(const OrthonormalBasis& basis, const RealMatrix& y,
+                       const RealMatrix& point_weights, Index first, Index last,
+                       const Execution& execution);
+
+}  // namespace ariel_fast

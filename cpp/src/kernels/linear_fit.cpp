@@ -1,0 +1,125 @@
+#include "ariel_fast/kernels/linear_fit.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <stdexcept>
+
+#include "kernels/column_sums.hpp"
+#include "kernels/tile.hpp"
+#include "numerics/least_squares.hpp"
+
+namespace ariel_fast {
+namespace {
+
+constexpr Index kMostTerms = 64;
+constexpr double kNaN = std::numeric_limits<double>::quiet_NaN();
+
+struct Problem {
+  MatrixView<const double> design;
+  const RealMatrix& y;
+  const Weights& weights;
+  ColumnFits& fits;
+
+  // Stores the solution of factor * x = `side`, and the covariance if this column has its own.
+  void store(Index column, MatrixView<const double> factor, std::span<double> side) const {
+    const Index terms = design.cols;
+    back_substitute(factor, side);
+    for (Index k = 0; k < terms; ++k) fits.coefficients[k * cols(y) + column] = side[k];
+    if (column * terms * terms >= std::ssize(fits.covariance)) return;
+    for (Index k = 0; k < terms; ++k) {
+      const std::span<double> row(&fits.covariance[(column * terms + k) * terms], terms);
+      for (Index j = 0; j < terms; ++j) row[j] = j == k;
+      forward_substitute(factor, row);
+      back_substitute(factor, row);
+    }
+  }
+};
+
+// A QR of the column's own points: slower than shared sums, but accurate whatever is missing.
+void fit_alone(const Problem& problem, Index column) {
+  const Index count = problem.design.rows, terms = problem.design.cols;
+  std::vector<double> table((terms + 1) * count), weights(count, 1.0);
+  if (rows(problem.weights.points) > 0) copy_column(problem.weights.points, column, weights.data());
+  for (Index i = 0; i < std::ssize(problem.weights.rows); ++i)
+    weights[i] *= problem.weights.rows[i];
+  for (Index k = 0; k < terms; ++k) copy_column(problem.design, k, table.data() + k * count);
+  copy_column(problem.y, column, table.data() + terms * count);
+  weigh_rows(row_major(table.data(), terms + 1, count), weights.data());
+
+  std::vector<double> triangle((terms + 1) * (terms + 1));
+  const auto factor = row_major(triangle.data(), terms + 1, terms + 1);
+  absorb_rows(factor, row_major(table.data(), terms + 1, count).transposed());
+  const Index used = count - std::count(weights.begin(), weights.end(), 0.0);
+  if (used < terms || !is_full_rank(factor, terms)) return;
+  double side[kMostTerms];
+  for (Index k = 0; k < terms; ++k) side[k] = factor(k, terms);
+  problem.store(column, factor, std::span(side, terms));
+}
+
+// Solves the normal equations in the orthonormal basis. Returns the columns where that is unsafe.
+std::vector<Index> fit_together(const Problem& problem, const OrthonormalBasis& basis,
+                                const ColumnSums& sums) {
+  const Index terms = basis.terms;
+  std::vector<Index> left_over;
+  std::vector<double> side(terms), own(terms * terms), whole = basis.factor;
+  const auto coverage = row_major(own.data(), terms, terms);
+  for (Index column = 0; column < sums.columns; ++column) {
+    for (Index k = 0; k < terms; ++k) side[k] = sums.projection(k, column);
+    if (!sums.overlaps.empty()) {
+      if (!sums.factorise(column, coverage)) {
+        left_over.push_back(column);
+        continue;
+      }
+      forward_substitute(coverage, side);
+      for (Index a = 0; a < terms; ++a) {
+        for (Index b = a; b < terms; ++b) {
+          double sum = 0;
+          for (Index k = a; k <= b; ++k) sum += coverage(a, k) * basis.factor[k * terms + b];
+          whole[a * terms + b] = sum;
+        }
+      }
+    }
+    problem.store(column, row_major(whole.data(), terms, terms), side);
+  }
+  return left_over;
+}
+
+void check_shapes(MatrixView<const double> design, const RealMatrix& y, const Weights& weights) {
+  if (design.cols < 1 || design.cols > kMostTerms) {
+    throw std::invalid_argument("a fit takes from 1 to 64 terms");
+  }
+  if (design.rows != rows(y) || (!weights.rows.empty() && std::ssize(weights.rows) != rows(y))) {
+    throw std::invalid_argument("the design, the values and the weights must have equal rows");
+  }
+  if (rows(weights.points) > 0 &&
+      (rows(weights.points) != rows(y) || cols(weights.points) != cols(y))) {
+    throw std::invalid_argument("the weights must have the shape of the values");
+  }
+}
+
+}  // namespace
+
+ColumnFits fit_columns(MatrixView<const double> design, const RealMatrix& y, const Weights& weights,
+                       Covariance covariance, const Execution& execution) {
+  check_shapes(design, y, weights);
+  const Index terms = design.cols, columns = cols(y);
+  const Index matrix = covariance == Covariance::kCompute ? terms * terms : 0;
+  ColumnFits fits{std::vector(terms * columns, kNaN), std::vector(matrix, kNaN)};
+  const Problem problem{design, y, weights, fits};
+  if (columns == 0 || design.rows < terms) return fits;
+  if (columns == 1) {
+    fit_alone(problem, 0);
+    return fits;
+  }
+  const OrthonormalBasis basis(design, weights.rows);
+  if (!basis.full_rank) return fits;
+  const ColumnSums sums = sum_columns(basis, y, weights.points, 0, design.rows, execution);
+  if (!sums.overlaps.empty()) fits.covariance.resize(matrix * columns, kNaN);
+  const std::vector<Index> left_over = fit_together(problem, basis, sums);
+  parallel_for(std::ssize(left_over), execution,
+               [&](Index item) { fit_alone(problem, left_over[item]); });
+  return fits;
+}
+
+}  // namespace ariel_fast

@@ -1,0 +1,92 @@
+#include <algorithm>
+#include <limits>
+#include <stdexcept>
+
+#include "ariel_fast/kernels/breakpoints.hpp"
+#include "ariel_fast/kernels/depth.hpp"
+#include "ariel_fast/kernels/polynomial.hpp"
+#include "check.hpp"
+
+using namespace ariel_fast;
+
+namespace {
+
+constexpr double kNaN = std::numeric_limits<double>::quiet_NaN();
+constexpr Index kRows = 400, kColumns = 101;
+constexpr Contacts kContacts{100, 120, 280, 300};
+
+double depth_of(Index column) { return 1e-3 * static_cast<double>(1 + column % 7); }
+
+template <class T>
+std::vector<T> transits() {
+  std::vector<T> flux;
+  for (Index row = 0; row < kRows; ++row) {
+    const auto i = static_cast<double>(row);
+    const double window = std::clamp(std::min(i - 99, 300 - i) / 21, 0.0, 1.0);
+    for (Index column = 0; column < kColumns; ++column) {
+      flux.push_back(static_cast<T>((50 + 1e-7 * i * i) * (1 - depth_of(column) * window)));
+    }
+  }
+  return flux;
+}
+
+}  // namespace
+
+TEST(polyfit_recovers_lines_despite_gaps_and_weights) {
+  std::vector<double> x, y, weights;
+  for (Index row = 0; row < kRows; ++row) {
+    x.push_back(2'460'000 + static_cast<double>(row) / 1024);
+    for (Index column = 0; column < kColumns; ++column) {
+      const double line = 3 + depth_of(column) * (2 * static_cast<double>(row) / (kRows - 1) - 1);
+      y.push_back((row + column) % 11 == 0 ? kNaN : line);
+      weights.push_back(1 + static_cast<double>(row * column % 5));
+    }
+  }
+  const MatrixView<const double> table = row_major(y.data(), kRows, kColumns);
+  const MatrixView<const double> own = row_major(weights.data(), kRows, kColumns);
+  for (const Weights& given : {Weights{}, Weights{{}, own}}) {
+    const PolynomialFit fit = polyfit(x, table, 2, given);
+    for (Index column = 0; column < kColumns; ++column) {
+      CHECK_NEAR(fit.coefficients[column], 3, 1e-12);
+      CHECK_NEAR(fit.coefficients[kColumns + column], depth_of(column), 1e-12);
+      CHECK_NEAR(fit.coefficients[2 * kColumns + column], 0, 1e-12);
+    }
+  }
+}
+
+TEST(polyfit_gives_nan_for_too_few_points) {
+  const std::vector<double> x{0, 1, 2}, y{1, 2, kNaN};
+  CHECK(std::isnan(polyfit(x, row_major(y.data(), 3, 1), 2).coefficients[0]));
+  CHECK_THROWS(std::invalid_argument, polyfit(x, row_major(y.data(), 1, 3), 0));
+  CHECK_THROWS(std::invalid_argument, polyfit(x, row_major(y.data(), 3, 1), -1));
+}
+
+TEST(breakpoints_are_the_contacts) {
+  const std::vector<double> flux = transits<double>();
+  std::vector<double> y;
+  for (Index row = 0; row < kRows; ++row) y.push_back(flux[row * kColumns]);
+  y[7] = kNaN;
+  const Contacts found = find_breakpoints(y, {}, kRows / 2);
+  for (int i = 0; i < 4; ++i) CHECK(std::abs(found[i] - kContacts[i]) <= 1);
+  CHECK_THROWS(std::invalid_argument, find_breakpoints(y, {}, 5));
+}
+
+TEST(every_loss_recovers_the_depths_of_float_rows) {
+  std::vector<float> flux = transits<float>();
+  flux[150 * kColumns + 3] = std::numeric_limits<float>::quiet_NaN();
+  const MatrixView<const float> table = row_major(flux.data(), kRows, kColumns);
+  for (const Loss loss : {Loss::kSquared, Loss::kAbsolute, Loss::kHuber}) {
+    const std::vector<double> depths = search_depth(table, {}, kContacts, 2, loss);
+    for (Index column = 0; column < kColumns; ++column) {
+      CHECK_NEAR(depths[column], depth_of(column), 1e-7);
+    }
+  }
+  CHECK_THROWS(std::invalid_argument, search_depth(table, {}, {100, 120, 280, kRows + 1}));
+}
+
+TEST(depths_do_not_depend_on_the_threads) {
+  const std::vector<double> flux = transits<double>();
+  const auto table = row_major(flux.data(), kRows, kColumns);
+  CHECK(search_depth(table, {}, kContacts, 3, Loss::kHuber, {1}) ==
+        search_depth(table, {}, kContacts, 3, Loss::kHuber, {3}));
+}
