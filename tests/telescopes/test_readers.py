@@ -103,6 +103,7 @@ def test_eureka_orders_become_sensors(curves, tmp_path):
         "# time flux_1.1 flux_1.2\n0 10 20\n0.01 11 21\n0.02 12 22\n",
         "time,1.05-1.15,1.15-1.25\n0,10,20\n0.01,11,21\n0.02,12,22\n",
         "wavelength,0,0.01,0.02\n1.1,10,11,12\n1.2,20,21,22\n",
+        "time,1.1,1.2,model 1.1,phase\n0,10,20,1,1\n0.01,11,21,1,1\n0.02,12,22,1,1\n",
         ",1.1,1.2\n0,10,20\n0.01,11,21\n0.02,12,22\n",
         "Flux,Time,Wavelength\n10,0,1.1\n20,0,1.2\n11,.01,1.1\n21,.01,1.2\n22,.02,1.2\n12,.02,1.1\n",
     ],
@@ -126,6 +127,8 @@ def test_tables_as_people_write_them(text, tmp_path):
         ("0,1,2\n.01,1,2\n.02,1,2\n", "cannot be told apart"),
         ("time,a,b\n0,1,2\n.01,1,2\n", "headed by a wavelength"),
         ("time,1.1\n0,nan\n.01,nan\n", "masked or NaN"),
+        ("time,about 1.1,1.2\n0,1,2\n.01,1,2\n", "not a wavelength"),
+        ("time,,1.2\n0,1,2\n.01,1,2\n", "not a wavelength"),
         ("", "empty"),
     ],
 )
@@ -146,7 +149,7 @@ def test_arrays_are_transposed_unless_their_axes_are_alike(curves):
 
 @pytest.mark.parametrize(
     ("name", "times"),
-    [("3_miri_Spec", 4), ("3_nirspec_Spec", 24), ("4_miri_LC", 4)] + [("4_nirspec_LC", 24)],
+    [("3_miri_Spec", 4), ("3_nirspec_Spec", 24), ("4_miri_LC", 4), ("4_nirspec_LC", 24)],
 )
 def test_real_eureka_files(name, times):
     path = reference_file(f"eureka/eureka_Stage{name}Data.h5")

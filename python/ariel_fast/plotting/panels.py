@@ -116,9 +116,8 @@ def _hours(axes: "Axes", time: Floats) -> Floats:
 def _cells(values: Floats, most: int) -> tuple[NDArray[np.intp], Floats]:
     """Each value's cell (-1 for NaN) and the cells' edges. A gap gets an empty cell of its own."""
     centres = np.unique(values[np.isfinite(values)])
-    if len(centres) > most:
-        edges = np.linspace(centres[0], centres[-1], most + 1)
-    elif len(centres) == 1:
+    centres = centres[:: -(-len(centres) // most)]
+    if len(centres) == 1:
         edges = centres + np.array([-0.05, 0.05])
     else:
         steps = np.pad(np.diff(centres), 1, mode="edge")

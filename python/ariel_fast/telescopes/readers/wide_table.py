@@ -1,6 +1,7 @@
 """Tables with one column for each channel and its wavelength in the header, or the transpose."""
 
 import re
+import unicodedata
 from typing import NamedTuple
 
 import numpy as np
@@ -22,6 +23,7 @@ from ariel_fast.telescopes.readers.units import DAYS, MICRONS
 
 _NUMBER = r"\d*[.,]?\d+(?:[eE][-+]?\d+)?"
 _NUMBERED = re.compile(rf"(\D*?)((?<![^\W_])-?{_NUMBER})(?: ?- ?({_NUMBER}))?(\D*)")
+_DAMAGED = re.compile(r"|nan|n/a|inf(inity)?|#.*", re.IGNORECASE)
 
 
 class _Column(NamedTuple):
@@ -43,6 +45,7 @@ def read_wide_table(headings: Headings) -> LightCurves:
     if axis is None:
         axis = int(table.has_index)
         is_time = _first_column_is_time(table.column(axis), header)
+    _refuse_lost_channel(headings, axis, fluxes)
     values = table.numbers([axis, *(column.at for column in fluxes + errors)])
     flux, flux_err = values[:, 1 : 1 + len(fluxes)], values[:, 1 + len(fluxes) :]
     down, across = (DAYS, MICRONS) if is_time else (MICRONS, DAYS)
@@ -71,17 +74,17 @@ def _numbered_columns(headings: Headings) -> tuple[list[_Column], list[_Column]]
         if ERROR.fullmatch(headings.stems[at]) and fluxes:  # it belongs to the column before
             last = next(reversed(fluxes.values()))
             errors[last.value] = last._replace(at=at)
-        if not (match := _NUMBERED.fullmatch(name)):
+        if not (match := _NUMBERED.fullmatch(unicodedata.normalize("NFKC", name))):
             continue
         before, *ends, after = match.groups()
         low, high = (float((end or ends[0]).replace(",", ".")) for end in ends)
         column = _Column(at, (low + high) / 2, abs(high - low), f"{before} {after}")
         stem = stem_of(column.words)
+        is_flux = not stem or FLUX.fullmatch(stem) or WAVELENGTH.fullmatch(stem)
         if ERROR.fullmatch(stem):
             errors[column.value] = column
-        elif not stem or FLUX.fullmatch(stem) or WAVELENGTH.fullmatch(stem):
-            if fluxes.setdefault(column.value, column) is not column:
-                raise InputError(f"two columns are headed {name}. Head errors {name}_err")
+        elif is_flux and fluxes.setdefault(column.value, column) is not column:
+            raise InputError(f"two columns are headed {name}. Head errors {name}_err")
     if not fluxes:
         raise InputError(
             "no column is named flux, and none is headed by a wavelength such as 1.45; the "
@@ -90,6 +93,18 @@ def _numbered_columns(headings: Headings) -> tuple[list[_Column], list[_Column]]
     if errors and (unpaired := fluxes.keys() ^ errors.keys()):
         raise InputError(f"the channel {min(unpaired):g} lacks either its flux or its error")
     return list(fluxes.values()), [errors[value] for value in fluxes if errors]
+
+
+def _refuse_lost_channel(headings: Headings, axis: int, fluxes: list[_Column]) -> None:
+    """Other columns are ignored, but one whose heading is damaged would be a channel lost."""
+    table, used = headings.table, {column.at for column in fluxes}
+    values = {column.value for column in fluxes}
+    for at in set(range(axis + 1, len(table.names))) - used:
+        name = table.names[at]
+        number = re.search(r"\d[.,]\d+$", name) and _NUMBERED.fullmatch(name)
+        unpaired = number and not number[3] and float(number[2].replace(",", ".")) not in values
+        if table.numeric[at] and (unpaired or _DAMAGED.fullmatch(name)):
+            raise InputError(f"column {at + 1} is headed {name!r}, which is not a wavelength")
 
 
 def _first_column_is_time(first: Floats, header: Floats) -> bool:
