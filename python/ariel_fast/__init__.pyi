@@ -2,6 +2,7 @@ from . import calibration as calibration
 from . import learning as learning
 from . import methods as methods
 from . import series as series
+from . import simulation as simulation
 from .base.errors import InputError as InputError
 from .base.errors import MissingExtraError as MissingExtraError
 from .base.runtime import build_info as build_info
@@ -21,6 +22,7 @@ from .kernels.polynomial import polyfit as polyfit
 from .kernels.transit import transit_model as transit_model
 from .methods.interface import Method as Method
 from .methods.model import Model as Model
+from .simulation.curves import simulate_curves as simulate_curves
 from .workflows.blend import blend as blend
 from .workflows.calibrate import calibrate as calibrate
 from .workflows.compare import compare as compare

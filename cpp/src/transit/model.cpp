@@ -110,9 +110,7 @@ class Integrator {
 
 void check(std::span<const double> time, double exposure, const Orbit& orbit, double radius_ratio,
            LimbLaw law, std::span<double> flux, MatrixView<double> slopes) {
-  if (!(radius_ratio >= 0 && radius_ratio <= kLargestRadiusRatio)) {
-    throw std::invalid_argument("the radius ratio must be from 0 to 1000");
-  }
+  check_radius(radius_ratio);
   if (!(exposure >= 0 && exposure <= orbit.period)) {
     throw std::invalid_argument("the exposure must be from 0 to one period");
   }

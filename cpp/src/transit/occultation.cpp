@@ -246,6 +246,12 @@ Star::Star(const LimbDarkening& limb) : law(limb.law) {
   }
 }
 
+void check_radius(double radius) {
+  if (!(radius >= 0 && radius <= kLargestRadiusRatio)) {
+    throw std::invalid_argument("the radius ratio must be from 0 to 1000");
+  }
+}
+
 void occult(const Star& star, bool with_slopes, Samples& samples) {
   static const RimRules rules;
   switch (star.law) {

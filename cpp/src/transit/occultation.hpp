@@ -22,6 +22,9 @@ struct Star {
   std::array<double, 4> term_flux = {};  ///< the integral of g_n over the disc
 };
 
+/// Throws unless the planet's radius is from 0 to kLargestRadiusRatio.
+void check_radius(double radius);
+
 /// From `radius` and `separation_squared`, fills `dip` and, if asked, its derivatives.
 void occult(const Star& star, bool with_slopes, Samples& samples);
 

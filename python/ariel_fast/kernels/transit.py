@@ -1,0 +1,96 @@
+"""The light curve of a planet in front of a limb-darkened star."""
+
+import math
+from typing import Any, Literal, overload
+
+from numpy.typing import ArrayLike
+
+from ariel_fast._core import transit
+from ariel_fast.base.arrays import Floats, as_reals, as_vector
+from ariel_fast.base.errors import InputError
+from ariel_fast.base.runtime import thread_count
+
+
+@overload
+def transit_model(
+    time: ArrayLike, radius_ratio: ArrayLike, *, derivatives: Literal[False] = False, **model: Any
+) -> Floats: ...
+@overload
+def transit_model(
+    time: ArrayLike, radius_ratio: ArrayLike, *, derivatives: Literal[True], **model: Any
+) -> tuple[Floats, dict[str, Floats]]: ...
+def transit_model(  # type: ignore[misc]
+    time: ArrayLike,
+    radius_ratio: ArrayLike,
+    *,
+    period: float,
+    a_rs: float,
+    mid_time: float = 0.0,
+    impact: float | None = None,
+    inclination: float | None = None,
+    limb_darkening: ArrayLike = (),
+    eccentricity: float = 0.0,
+    periastron: float = 90.0,
+    exposure: float = 0.0,
+    derivatives: bool = False,
+    threads: int | None = None,
+) -> Floats | tuple[Floats, dict[str, Floats]]:
+    """The flux of a star, 1 out of transit, to better than 0.1 ppm.
+
+    Args:
+        time: (times,) in days, or in any unit shared with `period`, `mid_time` and `exposure`.
+            NaN gives NaN.
+        radius_ratio: Rp/Rs, as one number or (channels,).
+        period: Of the orbit.
+        a_rs: The semi-major axis, in stellar radii.
+        mid_time: Of inferior conjunction.
+        impact: The projected separation at `mid_time`, in stellar radii.
+        inclination: In degrees, in place of `impact`. With neither, the transit is central.
+        limb_darkening: (coefficients,) or (channels, coefficients). None make a uniform star, two
+            the quadratic law and four Claret's law in half powers of mu.
+        eccentricity: From 0 to below 1.
+        periastron: The argument of periastron, in degrees. At 90 it is passed in transit.
+        exposure: The flux is averaged over this long, centred on each time.
+        derivatives: Whether to return analytic derivatives too.
+        threads: The default is all.
+
+    Returns:
+        The flux, (times,) for one radius ratio and otherwise (times, channels). With `derivatives`,
+        also a dict of arrays of that shape, under "radius_ratio", "mid_time", "period", "a_rs",
+        and "inclination" or "impact"; "limb_darkening" has a last axis of coefficients.
+    """
+    time, radius = as_vector(time, "time"), as_reals(radius_ratio, "radius_ratio")
+    limb = as_reals(limb_darkening, "limb_darkening")
+    if radius.ndim > 1:
+        raise InputError(f"radius_ratio must be a number or have one dimension, not {radius.shape}")
+    if not (impact is None or inclination is None):
+        raise InputError("give impact or inclination, not both")
+    threads = 0 if threads is None else thread_count(threads)
+    try:
+        omega = math.radians(periastron)
+        if inclination is not None:
+            if not 0 <= eccentricity < 1:
+                raise ValueError("the eccentricity must be from 0 to below 1")
+            distance = a_rs * (1 - eccentricity**2) / (1 + eccentricity * math.sin(omega))
+            impact = distance * math.cos(math.radians(inclination))
+        impact = impact or 0.0
+        orbit = mid_time, period, a_rs, impact, eccentricity, omega
+        flux, slopes = transit.channels(time, radius, limb, exposure, *orbit, derivatives, threads)
+    except ValueError as error:
+        raise InputError(str(error)) from error
+    if not radius.ndim:
+        flux = flux[:, 0]
+    if not derivatives:
+        return flux
+
+    rows = slopes.transpose(1, 2, 0) if radius.ndim else slopes[0]
+    by = {"radius_ratio": rows[0], "mid_time": rows[1], "period": rows[4], "a_rs": rows[2]}
+    by_impact = rows[3]
+    by_impact *= 2 * impact  # the core differentiates by its square
+    if inclination is None:
+        by["impact"] = by_impact
+    else:
+        by["a_rs"] += by_impact * (impact / a_rs)
+        by_impact *= -math.radians(distance) * math.sin(math.radians(inclination))
+        by["inclination"] = by_impact
+    return flux, by | {"limb_darkening": rows[5:].transpose(*range(1, rows.ndim), 0)}
