@@ -9,4 +9,5 @@ from . import simulation
 from . import engine
 from . import series
 from . import binning
-__all__: list[str] = ['bayes', 'binning', 'calibration', 'engine', 'kernels', 'published', 'runtime', 'series', 'simulation', 'transit']
+from . import text
+__all__: list[str] = ['bayes', 'binning', 'calibration', 'engine', 'kernels', 'published', 'runtime', 'series', 'simulation', 'text', 'transit']

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from ariel_fast.base.errors import InputError
 from ariel_fast.challenge.planet_table import PlanetTable, TableLike
+from ariel_fast.data.prediction import Fault
 from ariel_fast.data.star import StarInfo
 
 # Column, field of StarInfo, and the values that make sense in the column's unit.
@@ -18,8 +19,12 @@ _COLUMNS = {
 }
 
 
-def read_stars(source: TableLike) -> dict[int, StarInfo]:
-    """Read a 2025 star table, or the `star` column of a 2024 ADC table. Empty cells are unknown."""
+def read_stars(source: TableLike, faults: list[Fault] | None = None) -> dict[int, StarInfo]:
+    """Read a 2025 star table, or the `star` column of a 2024 ADC table. Empty cells are unknown.
+
+    An impossible value is an InputError. Given `faults`, it is added to them and left out instead,
+    unless half of its column is impossible.
+    """
     table = PlanetTable(source, "star table")
     columns = [column for column in _COLUMNS if column in table]
     if not columns and "star" not in table and "FGS1_adc_gain" not in table:
@@ -27,13 +32,16 @@ def read_stars(source: TableLike) -> dict[int, StarInfo]:
     rows: list[dict[str, float]] = [{} for _ in table.ids]
     for column, values in zip(columns, table.numbers(columns).T if columns else (), strict=True):
         field, least, most = _COLUMNS[column]
-        cause = f"is not between {least:g} and {most:g}: is it in another unit?"
-        table.refuse(
-            ((values < least) | (values > most))[:, None], values[:, None], [column], cause
-        )
-        for row, value in zip(rows, values.tolist(), strict=True):
-            if not math.isnan(value):
+        cause = f"is not between {least:g} and {most:g}"
+        impossible = (values < least) | (values > most)
+        if faults is None or impossible.mean() >= 0.5:
+            hint = f"{cause}: is it in another unit?"
+            table.refuse(impossible[:, None], values[:, None], [column], hint)
+        for planet, row, value in zip(table.ids, rows, values.tolist(), strict=True):
+            if least <= value <= most:
                 row[field] = value
+            elif faults is not None and not math.isnan(value):
+                faults.append(Fault(planet, None, f"{table.name}: {column} ({value:g}) {cause}"))
     names = table.text("star") if "star" in table else [""] * len(rows)
     return {
         planet: StarInfo(_star_name(name), **row)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ariel_fast._core import text
 from ariel_fast.base.arrays import Floats
 from ariel_fast.base.errors import InputError
 from ariel_fast.challenge.planet_table import PlanetTable, TableLike, rows_of, some_of
@@ -15,7 +16,7 @@ from ariel_fast.files.table_shape import key_of
 
 CHANNELS = 283
 COLUMNS = column_names("wl", CHANNELS) + column_names("sigma", CHANNELS)
-_ROWS_AT_ONCE = 256
+_ROWS_AT_ONCE = 32
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,5 +84,4 @@ def write_submission(
         for start in range(0, len(ids), _ROWS_AT_ONCE):
             rows = slice(start, start + _ROWS_AT_ONCE)
             values = np.hstack([np.where(depth[rows] > 0, depth[rows], 0.0), sigma[rows]])
-            for planet, row in zip(ids[rows], values.tolist(), strict=True):
-                stream.write(f"{planet},{','.join(map(repr, row))}\n".encode())
+            stream.write(text.csv_rows(ids[rows], values.astype(np.float64)))

@@ -1,7 +1,9 @@
 """The entry point: pick a subcommand, run it, and turn a user's error into one line."""
 
 import argparse
+import gc
 import importlib
+import os
 import sys
 from collections.abc import Sequence
 
@@ -42,7 +44,19 @@ def build_parser(chosen: str | None) -> argparse.ArgumentParser:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run the command and return its exit status."""
-    arguments = sys.argv[1:] if arguments is None else arguments
+    if arguments is not None:
+        return _run(arguments)
+    # The process is ours. The core does the threading: BLAS's own pool would only spin beside it.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(100_000)  # imports make many objects and no garbage
+    status = _run(sys.argv[1:])
+    if status == INTERRUPTED:
+        os._exit(status)  # do not wait for the threads that are still inside a visit
+    gc.freeze()  # or the interpreter would search them all once more as it exits
+    return status
+
+
+def _run(arguments: Sequence[str]) -> int:
     try:
         options = build_parser(next(iter(arguments), None)).parse_args(arguments)
         return options.run(options)
@@ -53,7 +67,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except MemoryError:
         return _fail("out of memory")
     except KeyboardInterrupt:
-        print("ariel-fast: interrupted", file=sys.stderr)
+        print("ariel-fast: interrupted", file=sys.stderr, flush=True)
         return INTERRUPTED
 
 

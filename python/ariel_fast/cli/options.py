@@ -23,7 +23,9 @@ def add_method(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def add_data(parser: argparse.ArgumentParser, *, curves: bool = True) -> None:
+def add_data(
+    parser: argparse.ArgumentParser, *, curves: bool = True, usual_split: str = "test"
+) -> None:
     """The folder and how to read it. Without `curves`, it has to be a raw one."""
     if curves:
         parser.add_argument("data", metavar="DATA_OR_CURVES", help="a raw or a curves folder")
@@ -31,7 +33,9 @@ def add_data(parser: argparse.ArgumentParser, *, curves: bool = True) -> None:
     else:
         parser.add_argument("data", metavar="DATA", help="a raw folder")
     parser.add_argument(
-        "--split", choices=("train", "test"), help="(default: test, or the only one present)"
+        "--split",
+        choices=("train", "test"),
+        help=f"(default: {usual_split}, or the only one present)",
     )
     group = parser.add_argument_group("calibration of raw files")
     group.add_argument("--recipe", action="store_true", help="follow the organisers' exact recipe")

@@ -10,13 +10,17 @@ from ariel_fast.base.arrays import Floats
 from ariel_fast.base.errors import InputError
 from ariel_fast.data.flags import Flag
 from ariel_fast.data.spectrum import Spectrum
+from ariel_fast.plotting import canvas, text
 
 if TYPE_CHECKING:
     import pandas
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure, SubFigure
 
 STATUS_COLUMNS = ("planet_id", "status", "flags", "cause")
 STATUSES = ("ok", "flagged", "damaged", "failed")
 StatusRow: TypeAlias = tuple[int, str, str, str]
+_PLANETS_SHOWN = 10
 
 
 class Fault(NamedTuple):
@@ -117,19 +121,49 @@ class Prediction(Mapping[int, Spectrum]):
             column_names("wl", channels) + column_names("sigma", channels),
         )
 
+    def plot(
+        self, planets: Iterable[int] | None = None, axes: "Axes | None" = None
+    ) -> "Figure | SubFigure":
+        """Draw `planets`, by default the first six: in a panel each, or all on `axes`."""
+        chosen = self.ids[:6] if planets is None else list(planets)
+        if not chosen or any(planet not in self for planet in chosen):
+            raise InputError(f"choose planets among the prediction's, not {chosen}")
+        if axes is not None:
+            for planet in chosen:
+                self[planet].plot(axes, str(planet))
+            axes.legend(title="planet", frameon=False)
+            return axes.figure
+        columns = min(2, len(chosen))
+        rows = -(-len(chosen) // columns)
+        figure = canvas.new_figure(5.5 * columns, 3 * rows)
+        for at, planet in enumerate(chosen, 1):
+            panel = figure.add_subplot(rows, columns, at)
+            self[planet].plot(panel)
+            panel.set_title(", ".join([f"planet {planet}", *sorted(self[planet].flags)]))
+        return figure
+
     def summary(self) -> str:
         """The size, the typical sigma and how many planets have each status, in one line."""
         statuses = Counter(row[1] for row in self.status_rows())
         counts = ", ".join(f"{statuses[name]} {name}" for name in STATUSES if statuses[name])
         return (
-            f"{len(self)} planets x {len(self.wavelength)} channels, "
+            f"{text.counted(len(self), 'planet')} x {len(self.wavelength)} channels, "
             f"mean sigma {1e6 * self.sigma.mean():.0f} ppm; {counts}"
         )
 
     def __repr__(self) -> str:
-        return f"<Prediction: {self.summary()}>"
+        return text.as_text(*self._account())
 
     def _repr_html_(self) -> str:
-        doubtful = self.status.query("status != 'ok'")
-        table = doubtful.to_html(max_rows=20) if len(doubtful) else ""
-        return f"<p>Prediction: {self.summary()}</p>{table}"
+        return text.as_html(*self._account())
+
+    def _account(self) -> tuple[str, text.Rows]:
+        """The summary, and the most doubtful planets."""
+        doubtful = [row for row in self.status_rows() if row[1] != "ok"]
+        doubtful.sort(key=lambda row: -STATUSES.index(row[1]))
+        rows = [
+            (str(planet), f"{status}: {cause or flags}")
+            for planet, status, flags, cause in doubtful[:_PLANETS_SHOWN]
+        ]
+        rows += [("...", "see .status")] if len(doubtful) > _PLANETS_SHOWN else []
+        return f"Prediction: {self.summary()}", rows

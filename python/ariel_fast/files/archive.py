@@ -15,6 +15,7 @@ from typing import IO, Any
 import numpy as np
 from numpy.lib import format as npy
 from numpy.typing import ArrayLike, NDArray
+from zlib_ng.zlib_ng import crc32  # four times as fast as zlib's, which took longer than reading
 
 from ariel_fast.base.arrays import Arrays
 from ariel_fast.base.errors import InputError
@@ -41,7 +42,8 @@ def write_archive(
     members = {HEADER: np.bytes_(header.encode()), **arrays}
     with atomic_write(path) as stream, zipfile.ZipFile(stream, "w") as archive:
         for name, values in members.items():
-            with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+            # A bare ZipInfo has no date, so the same content gives the same bytes.
+            with archive.open(zipfile.ZipInfo(f"{name}.npy"), "w", force_zip64=True) as member:
                 npy.write_array(member, np.asarray(values), allow_pickle=False)
 
 
@@ -138,7 +140,7 @@ def _read_array(stream: Any, at: zipfile.ZipInfo) -> NDArray[Any]:
         raise InputError(f"{at.filename} declares the shape {shape}, but holds {size:,} bytes")
     data = np.empty(size, np.uint8)
     filled = sum(stream.readinto(data[i : i + _PIECE_BYTES]) for i in range(0, size, _PIECE_BYTES))
-    if filled != size or zlib.crc32(data.data, zlib.crc32(head)) != at.CRC:
+    if filled != size or crc32(data.data, crc32(head)) != at.CRC:
         raise ValueError(f"{at.filename} fails its checksum")
     return data.view(dtype).reshape(shape, order="F" if fortran else "C")
 

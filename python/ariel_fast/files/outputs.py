@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from ariel_fast.base.errors import InputError
@@ -13,9 +14,11 @@ def check_output(output: str | os.PathLike[str], inputs: Iterable[str | os.PathL
     if path.exists():
         if not path.is_file():
             raise InputError(f"{output}: the output must be a file, not a folder or a device")
-        for other in map(Path, inputs):
-            if other.exists() and other.samefile(path):
-                raise InputError(f"{output}: the output would replace the input {other}")
+        identity = path.stat()
+        for other in inputs:
+            with suppress(OSError):
+                if os.path.samestat(identity, os.stat(other)):  # noqa: PTH116
+                    raise InputError(f"{output}: the output would replace the input {other}")
     folder = next(parent for parent in path.parents if parent.exists())
     if not folder.is_dir() or not os.access(folder, os.W_OK | os.X_OK):
         raise InputError(f"{output}: cannot write in {folder}")

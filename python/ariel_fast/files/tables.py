@@ -22,8 +22,8 @@ if TYPE_CHECKING:
 
 MOST_BYTES = 4 << 30
 MOST_COLUMNS = 100_000
-# Below this size, parsing cell by cell takes less time than importing Polars.
-_LARGE_BYTES = 2 << 20
+# Below these sizes, parsing cell by cell takes less time than importing Polars.
+_LARGE_BYTES, _LARGE_LINES = 4 << 20, 20_000
 _TOTALS = re.compile(r"""[\s,;"]*((grand )?totals?|sum|mean|average)\b""", re.IGNORECASE)
 
 
@@ -122,6 +122,10 @@ class Table:
     def text(self, column: str | int) -> list[str]:
         """One column's cells as they are written, without the spaces around them."""
         at = self.position(column)
+        if self._frame is not None:
+            frame = self._read_frame([False] * len(self.names)) if self.numeric[at] else self._frame
+            if frame is not None:
+                return frame.to_series(at).fill_null("").str.strip_chars().to_list()
         return [cells[at].strip() for _, cells in self._rows()]
 
     def line(self, row: int) -> int:
@@ -167,11 +171,13 @@ class Table:
     @cached_property
     def _frame(self) -> "polars.DataFrame | None":
         """A large table as Polars reads it, or None if it is small or needs a look at each cell."""
-        if len(self._data) < _LARGE_BYTES or self._shape.separator == " ":
-            return None
+        small = len(self._data) < _LARGE_BYTES and self._data.count(b"\n") < _LARGE_LINES
+        return None if small or self._shape.separator == " " else self._read_frame(self.numeric)
+
+    def _read_frame(self, numbers: Sequence[bool]) -> "polars.DataFrame | None":
         import polars
 
-        types = [polars.Float64 if numeric else polars.String for numeric in self.numeric]
+        types = [polars.Float64 if numeric else polars.String for numeric in numbers]
         try:
             frame = polars.read_csv(
                 self._data,

@@ -1,62 +1,97 @@
 """Running the per-visit task on Dask workers, which read their own files."""
 
 import logging
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from concurrent.futures import CancelledError
+from contextlib import contextmanager, suppress
 from functools import partial
+from pathlib import Path
 from typing import Any, TypeVar
 
 from ariel_fast.base.errors import InputError, require
 from ariel_fast.data.star import StarInfo
 from ariel_fast.survey.fingerprints import python_fingerprint
-from ariel_fast.survey.visits import RawFiles, Visit
+from ariel_fast.survey.sources import Source
+from ariel_fast.survey.visits import Visit
 
 Result = TypeVar("Result")
+Job = tuple[Visit, StarInfo]
 
 LOOPBACK = "127.0.0.1"
+CONNECT_SECONDS = 10
+KILLED = "every worker that took this visit died: is memory short?"
+# Dask spends about as long on a task as a method does on a visit's curves, so these go in batches.
+_MOST_IN_BATCH, _FEWEST_BATCHES = 64, 32
+
+
+@contextmanager
+def open_client(scheduler: Any, workers: int | None, threads: int) -> Iterator[Any]:
+    """The caller's client, one for the caller's address, or one for a new local cluster."""
+    distributed = require("distributed", "dask")
+    if isinstance(scheduler, distributed.Client):
+        yield scheduler
+    elif workers is None:
+        with _connect(distributed, scheduler) as client:
+            yield client
+    else:
+        with (
+            _local_cluster(distributed, workers, threads) as cluster,
+            distributed.Client(cluster, set_as_default=False) as client,
+        ):
+            try:
+                yield client
+            finally:
+                _stop_workers(cluster)
 
 
 @contextmanager
 def map_on_cluster(
+    client: Any,
     task: Callable[[Visit, StarInfo, int], Result],
-    visits: Sequence[Visit],
-    stars: Sequence[StarInfo],
-    scheduler: Any,
-    workers: int | None,
-    threads: int,
+    source: Source,
     lost: Callable[[str], Result],
 ) -> Iterator[Iterator[Result]]:
     """The results in order. Dask itself hands a dead worker's visits to the others."""
-    distributed = require("distributed", "dask")
-    with ExitStack() as stack:
-        if workers is not None:
-            cluster = stack.enter_context(local_cluster(workers, threads))
-            client = stack.enter_context(distributed.Client(cluster, set_as_default=False))
-        elif isinstance(scheduler, distributed.Client):
-            client = scheduler
-        else:
-            client = stack.enter_context(_connect(distributed, scheduler))
-        on_worker = partial(_run_on_worker, task, python_fingerprint())
-        futures = client.map(on_worker, visits, stars, pure=False)
+    from distributed import KilledWorker
 
-        def results() -> Iterator[Result]:
-            futures.reverse()
-            while futures:  # a future that is dropped frees its result on the worker
-                try:
-                    yield futures[-1].result()
-                except distributed.KilledWorker:
-                    yield lost("every worker that took this visit died: is memory short?")
-                futures.pop().release()
+    work = partial(_run_on_worker, task, source.root, source.kind == "raw", python_fingerprint())
+    jobs = [(visit, source.star(visit.planet)) for visit in source.visits]
+    size = 1 if source.kind == "raw" else min(_MOST_IN_BATCH, -(-len(jobs) // _FEWEST_BATCHES))
 
-        try:
-            yield results()
-        finally:
-            client.cancel(futures)
+    def submit(jobs: list[Job], size: int) -> list[tuple[list[Job], Any]]:
+        batches = [jobs[start : start + size] for start in range(0, len(jobs), size)]
+        # Inside a partial, Dask does not search the arguments for keys and futures.
+        calls = [partial(work, batch) for batch in batches]
+        return [
+            (batch, client.submit(call, pure=False))
+            for batch, call in zip(batches, calls, strict=True)
+        ]
+
+    def results() -> Iterator[Result]:
+        while pending:
+            batch, future = pending[0]
+            try:
+                done, again = future.result(), []
+            except KilledWorker:
+                done, again = ([lost(KILLED)], []) if len(batch) == 1 else ([], submit(batch, 1))
+            except CancelledError as error:
+                raise InputError(f"the Dask scheduler dropped the work: {error}") from error
+            pending.popleft()[1].release()  # frees the result on the worker
+            pending.extendleft(reversed(again))
+            yield from done
+
+    pending = deque(submit(jobs, size))
+    try:
+        yield results()
+    finally:
+        for _, future in pending:
+            future.release()
 
 
-def local_cluster(workers: int, threads: int) -> Any:
+def _local_cluster(distributed: Any, workers: int, threads: int) -> Any:
     """Worker processes on this machine. Every port, the status pages' too, is on loopback."""
-    return require("distributed", "dask").LocalCluster(
+    return distributed.LocalCluster(
         n_workers=workers,
         threads_per_worker=max(1, threads // workers),
         host=LOOPBACK,
@@ -67,25 +102,42 @@ def local_cluster(workers: int, threads: int) -> Any:
     )
 
 
+def _stop_workers(cluster: Any) -> None:
+    """Left to Dask, each would first finish its visit, and Ctrl-C would have to wait for that."""
+    cluster.sync(_terminate, list(cluster.workers.values()))
+
+
+async def _terminate(nannies: list[Any]) -> None:
+    for nanny in nannies:
+        with suppress(AttributeError):  # it has no process while it restarts one
+            await nanny.process.process.kill()
+
+
 def _connect(distributed: Any, address: object) -> Any:
-    if not isinstance(address, str) or not address:
+    if not isinstance(address, str) or not address:  # given none, Dask would start a cluster
         raise InputError(f"scheduler must be an address or a Dask Client, not {address!r}")
     try:
-        return distributed.Client(address, set_as_default=False)
+        return distributed.Client(address, set_as_default=False, timeout=CONNECT_SECONDS)
     except (OSError, ValueError) as error:
         raise InputError(f"cannot reach a Dask scheduler at {address}: {error}") from error
 
 
 def _run_on_worker(
-    task: Callable[[Visit, StarInfo, int], Result], code: str, visit: Visit, star: StarInfo
-) -> Result:
+    task: Callable[[Visit, StarInfo, int], Result],
+    root: Path | None,
+    raw: bool,
+    code: str,
+    jobs: Sequence[Job],
+) -> list[Result]:
     from distributed import get_worker
 
     worker = get_worker()
     if code != python_fingerprint():
         raise InputError(f"the Dask worker at {worker.address} has another version of ariel_fast")
-    if isinstance(visit, RawFiles):
+    if root and not root.is_dir():
+        raise InputError(f"{root}: the Dask worker at {worker.address} cannot see this folder")
+    if raw:
         from ariel_fast.challenge.parquet import limit_decoder
 
         limit_decoder(worker.state.nthreads)
-    return task(visit, star, 1)
+    return [task(visit, star, 1) for visit, star in jobs]

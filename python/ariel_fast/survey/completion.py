@@ -10,8 +10,8 @@ from ariel_fast.challenge.metric import POPULATION
 from ariel_fast.data.flags import Flag
 from ariel_fast.data.prediction import Fault, Prediction
 from ariel_fast.data.spectrum import Spectrum
-from ariel_fast.methods.interface import Method
-from ariel_fast.survey.damage import NO_TRANSIT, nothing_sound, stop_if_strict
+from ariel_fast.methods.interface import MeasuredPlanet, Method
+from ariel_fast.survey.damage import NO_TRANSIT, nothing_sound, noting_faults, stop_if_strict
 from ariel_fast.survey.measuring import Measured
 from ariel_fast.survey.runs import Run
 from ariel_fast.survey.sources import Source
@@ -21,15 +21,25 @@ _SPECTRAL_SPREAD = 0.1
 
 
 def complete_prediction(
-    source: Source, method: Method, measured: Measured, run: Run | None = None
+    source: Source,
+    method: Method,
+    measured: Measured,
+    run: Run | None = None,
+    combined: Sequence[Spectrum] | None = None,
 ) -> Prediction:
-    """Combine the sound planets, and give each of the others the population's mean and spread."""
+    """Combine the sound planets, and give each of the others the population's mean and spread.
+
+    `combined` holds the spectra of `measured.planets`, if the caller has made them already.
+    """
     run = run or Run()
     spectra: dict[int, Spectrum] = {}
     faults = list(measured.faults)
-    planets = measured.planets
-    combined = method.combine(list(planets.values()), run.threads) if planets else []
-    for planet, spectrum in zip(planets, combined, strict=True):
+    found = (
+        _combine(method, measured.planets, faults, run)
+        if combined is None
+        else dict(zip(measured.planets, combined, strict=True))
+    )
+    for planet, spectrum in found.items():
         usable = np.isfinite(spectrum.depth + spectrum.sigma) & (spectrum.sigma > 0)
         if Flag.NO_TRANSIT in spectrum.flags:
             faults.append(Fault(planet, None, NO_TRANSIT))
@@ -51,6 +61,26 @@ def complete_prediction(
         for planet in source.planets:
             spectra.setdefault(planet, flat if planet in no_transit else typical)
     return Prediction({planet: spectra[planet] for planet in source.planets}, faults, source.year)
+
+
+def _combine(
+    method: Method, planets: dict[int, MeasuredPlanet], faults: list[Fault], run: Run
+) -> dict[int, Spectrum]:
+    """The batch's spectra. If the method fails, the planets that it fails on are left out."""
+
+    def together(ids: list[int]) -> dict[int, Spectrum]:
+        spectra = method.combine([planets[planet] for planet in ids], run.threads) if ids else []
+        return dict(zip(ids, spectra, strict=True))
+
+    with noting_faults([], run.strict):
+        return together(list(planets))
+    sound = []
+    for planet in planets:
+        causes: list[str] = []
+        with noting_faults(causes, run.strict):
+            sound += together([planet])
+        faults += [Fault(planet, None, cause) for cause in causes]
+    return together(sound)
 
 
 def _fill_channels(spectrum: Spectrum, usable: NDArray[np.bool_]) -> Spectrum:

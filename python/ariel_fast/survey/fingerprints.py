@@ -38,7 +38,7 @@ def python_fingerprint() -> str:
 
 @cache
 def _code_fingerprint() -> str:
-    return fingerprint(python_fingerprint(), Path(_core.__file__).read_bytes())
+    return fingerprint(python_fingerprint(), np.__version__, Path(_core.__file__).read_bytes())
 
 
 def _file_fingerprint(path: Path) -> str | None:

@@ -1,9 +1,9 @@
 """Doing one task for each visit: on threads, or on a Dask cluster."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, TypeAlias, TypeVar
 
@@ -62,25 +62,25 @@ def map_visits(
 
     `lost` makes the result of a visit that kept killing its Dask worker, from the cause.
     """
-    threads, visits = thread_count(run.threads), source.visits
-    stars = [source.star(visit.planet) for visit in visits]
-    if run.scheduler is None and run.workers is None:
-        mapping = _map_on_threads(task, visits, stars, threads, source.kind == "raw")
-    else:
-        from ariel_fast.survey.cluster import map_on_cluster
+    threads = thread_count(run.threads)
+    with ExitStack() as stack:
+        if run.scheduler is None and run.workers is None:
+            results = stack.enter_context(_map_on_threads(task, source, threads))
+        else:
+            from ariel_fast.survey.cluster import map_on_cluster, open_client
 
-        mapping = map_on_cluster(task, visits, stars, run.scheduler, run.workers, threads, lost)
-    with mapping as results:
-        tracked = track(results, len(visits), "visit", run.progress)
-        yield zip(visits, tracked, strict=True)
+            client = stack.enter_context(open_client(run.scheduler, run.workers, threads))
+            results = stack.enter_context(map_on_cluster(client, task, source, lost))
+        tracked = track(results, len(source.visits), "visit", run.progress)
+        yield zip(source.visits, tracked, strict=True)
 
 
 @contextmanager
-def _map_on_threads(
-    task: Task[Result], visits: Sequence[Visit], stars: Sequence[StarInfo], threads: int, raw: bool
-) -> Iterator[Iterator[Result]]:
+def _map_on_threads(task: Task[Result], source: Source, threads: int) -> Iterator[Iterator[Result]]:
+    visits = source.visits
+    stars = [source.star(visit.planet) for visit in visits]
     at_once = min(threads, len(visits))
-    if raw:
+    if source.kind == "raw":
         from ariel_fast.challenge.parquet import limit_decoder
 
         limit_decoder(threads)

@@ -46,6 +46,7 @@ class Source:
             them; None if they are unknown.
         planets: The ids in the order of a submission, with any that it needs but the data lacks.
         stars: The star table's rows, if there is one.
+        star_faults: Its impossible values, which were left out.
     """
 
     kind: Literal["raw", "curves", "memory"]
@@ -57,6 +58,7 @@ class Source:
     planets: Sequence[int] = ()
     stars: Mapping[int, StarInfo] = field(default_factory=dict)
     star_table: Path | None = None
+    star_faults: Sequence[Fault] = ()
 
     @property
     def name(self) -> str:
@@ -80,11 +82,11 @@ class Source:
         yield from (self.root / name for name in tables if self.root)
 
     def listing_faults(self) -> list[Fault]:
-        """The planets that a table lists without data, and those that the star table lacks."""
+        """The planets that a table lists without data, and those with no sound row of the stars."""
         present = {visit.planet for visit in self.visits}
         absent = f"it is listed, but {self.name} has no files for it"
         unlisted = f"{self.star_table} has no row for it"
-        return [
+        return [fault for fault in self.star_faults if fault.planet in present] + [
             Fault(planet, None, unlisted if planet in present else absent)
             for planet in self.planets
             if planet not in present or (self.star_table and planet not in self.stars)
@@ -108,6 +110,7 @@ def open_source(
     *,
     calibration: "Settings | None" = None,
     stars: "Stars | None" = None,
+    default_calibration: "Settings | None" = None,
     unfinished: bool = False,
 ) -> Source:
     """Find the visits and tables of a data set.
@@ -117,6 +120,7 @@ def open_source(
         split: "train" or "test". The default is "test", or the only one present.
         calibration: The settings for raw files, as a Calibration or its dict.
         stars: A star table to use in place of the folder's.
+        default_calibration: Used for raw files if `calibration` is None, and otherwise ignored.
         unfinished: Accept a curves folder that `calibrate` has not finished.
     """
     if split not in (None, *SPLITS):
@@ -128,20 +132,29 @@ def open_source(
     elif not (root := Path(data).absolute()).is_dir():
         raise InputError(f"{data}: {'not a folder' if root.exists() else 'no such folder'}")
     elif find_splits(root):
-        source = _open_raw(root, split, calibration)
+        source = _open_raw(root, split, calibration or default_calibration)
     else:
         source = _open_curves(root, split, unfinished)
+    if calibration is not None and source.kind != "raw":
+        if source.calibration is None:
+            raise InputError(f"{source.name}: calibration settings apply to raw files, not curves")
+        source.require_calibration(_as_calibration(calibration).to_dict(), "it was asked for")
     source = _with_stars(source, stars)
     return replace(source, planets=_submission_order(source))
 
 
-def _open_raw(root: Path, split: str | None, settings: "Settings | None") -> Source:
+def _as_calibration(settings: "Settings | None") -> "Calibration":
     from ariel_fast.calibration import Calibration
 
     if isinstance(settings, Mapping):
-        settings = Calibration.from_dict(dict(settings))
-    calibration = settings or Calibration()
-    folder = open_raw(root, split)
+        return Calibration.from_dict(dict(settings))
+    if not isinstance(settings, Calibration | None):
+        raise InputError(f"calibration must be a Calibration or its dict, not {settings!r}")
+    return settings or Calibration()
+
+
+def _open_raw(root: Path, split: str | None, settings: "Settings | None") -> Source:
+    calibration, folder = _as_calibration(settings), open_raw(root, split)
     visits = [RawFiles(visit.planet, visit.index, visit, calibration) for visit in folder.visits]
     return Source("raw", visits, root, folder.year, folder.split, calibration.to_dict())
 
@@ -180,7 +193,7 @@ def _split_of_curves(root: Path, planets: set[int]) -> str | None:
     """The split that the tables beside some curves describe. With both, the ids decide."""
     train, test = (find_star_table(root, split) for split in SPLITS)
     if test and test != train:
-        return "train" if train and planets.isdisjoint(read_stars(test)) else "test"
+        return "train" if train and planets.isdisjoint(read_stars(test, [])) else "test"
     return "train" if find_labels(root) or train != test else None
 
 
@@ -218,7 +231,8 @@ def _with_stars(source: Source, stars: "Stars | None") -> Source:
     if stars is None:
         return source
     path = Path(stars) if isinstance(stars, str | os.PathLike) else None
-    return replace(source, stars=read_stars(stars), star_table=path)
+    faults: list[Fault] = []
+    return replace(source, stars=read_stars(stars, faults), star_table=path, star_faults=faults)
 
 
 def _submission_order(source: Source) -> list[int]:

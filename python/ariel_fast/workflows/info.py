@@ -8,6 +8,7 @@ from typing import Any
 from ariel_fast.base.runtime import thread_count
 from ariel_fast.challenge.layout import find_splits
 from ariel_fast.data.prediction import Fault
+from ariel_fast.plotting.text import counted
 from ariel_fast.survey.sources import Source, open_source
 from ariel_fast.survey.visits import CurvesFile, Visit
 
@@ -28,8 +29,9 @@ class SplitInfo:
 
     def __str__(self) -> str:
         size = f"{self.bytes / 1e9:.1f} GB" if self.bytes >= 1e9 else f"{self.bytes / 1e6:.1f} MB"
+        counts = f"{counted(self.planets, 'planet')}, {counted(self.visits, 'visit')}"
         lines = [
-            f"{self.name or 'all'}: {self.planets} planets, {self.visits} visits, {size}",
+            f"{self.name or 'all'}: {counts}, {size}",
             f"star table: {self.star_table.name if self.star_table else 'none'}",
             f"labels: {self.labels.name if self.labels else 'none'}",
             f"missing: {len(self.faults) or 'nothing'}",

@@ -89,7 +89,9 @@ def open_for_method(
         model = Model.load(model, method)
     elif method is not None and type(get_method(method)) is not type(model.method):
         raise InputError(f"{model.name}: it is a model of {model.method.name}; leave method out")
-    source = open_source(data, split, calibration=calibration or model.calibration, stars=stars)
+    source = open_source(
+        data, split, calibration=calibration, stars=stars, default_calibration=model.calibration
+    )
     model.check(source.year)
     source.require_calibration(model.calibration, f"{model.name} was trained")
     return source, model.method, model

@@ -11,6 +11,8 @@ from ariel_fast.challenge.submission import Submission, read_submission
 from ariel_fast.data.prediction import Prediction
 from ariel_fast.survey.sources import year_of_tables
 
+_TELLING_PLANETS = 30  # the mean depth of fewer can be like the other year's by chance
+
 
 def score(
     submission: "TableLike | Prediction | Submission",
@@ -59,13 +61,16 @@ def score(
 
 def year_of_labels(labels: Labels) -> int:
     """The year that a labels file's name or folder shows, or else that its depths suit."""
-    path = Path(labels.name)
-    if path.is_file():
-        named = [year for year, name in LABEL_FILES.items() if name == path.name]
-        if year := next(iter(named), None) or year_of_tables(path.parent):
-            return year
     typical = float(labels.depth.mean())
     suited = [year for year, (mean, _) in POPULATION.items() if 1 / 2 < typical / mean < 2]
-    if not suited:
+    path, shown = Path(labels.name), None
+    if path.is_file():
+        named = (year for year, name in LABEL_FILES.items() if name == path.name)
+        shown = next(named, None) or year_of_tables(path.parent)
+    if shown and suited not in ([], [shown]) and len(labels.ids) >= _TELLING_PLANETS:
+        raise InputError(
+            f"{labels.name}: filed as {shown}, but with depths like {suited[0]}'s; give the year"
+        )
+    if not shown and not suited:
         raise InputError(f"{labels.name}: nothing shows whose metric to use; give the year")
-    return suited[0]
+    return shown or suited[0]
