@@ -3,7 +3,7 @@
 import dataclasses
 import json
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -11,12 +11,14 @@ import numpy as np
 
 from ariel_fast.base.arrays import Arrays, Floats, as_vector
 from ariel_fast.base.errors import InputError
+from ariel_fast.data.prediction import Fault
 from ariel_fast.files.archive import read_archive, write_archive
 from ariel_fast.methods.interface import Method
 from ariel_fast.methods.registry import METHODS, get_method, method_class, options_of
 
 KIND, VERSION = "model", 1
 _LEARNT = "learnt/"
+_SHOWN = {"score": 4, "unclipped": 4, "rmse_ppm": 1, "within_1_sigma": 3, "planets": 0, "folds": 0}
 _GRID_TOLERANCE = 1e-5  # relative: a grid survives float32 and six typed digits
 
 
@@ -31,6 +33,7 @@ class Model:
         calibration: The settings that made the training curves, where known.
         validation: The cross-validated figures, such as `score`. Empty without labels.
         name: The file that it was loaded from, for messages.
+        faults: What was damaged in the training data. They are not saved.
     """
 
     method: Method
@@ -39,6 +42,22 @@ class Model:
     calibration: Mapping[str, Any] | None = None
     validation: Mapping[str, float] = field(default_factory=dict)
     name: str = "model"
+    faults: Sequence[Fault] = field(default=(), repr=False)
+
+    def summary(self) -> str:
+        """The method, the data that it suits and its cross-validated score, in words."""
+        year = f" of {self.year}" if self.year else ""
+        text = f"{self.method.name} for {len(self.wavelength)} channels{year}"
+        if not self.validation:
+            return f"{text}, not cross-validated"
+        figures = "  ".join(
+            f"{name} {self.validation[name]:.{digits}f}"
+            for name, digits in _SHOWN.items()
+            if name in self.validation
+            and (name != "unclipped" or self.validation[name] != self.validation.get("score"))
+        )
+        grouped = " by star" if self.validation.get("by_star") else ""
+        return f"{text}\nCross-validated{grouped}: {figures}"
 
     def check(self, year: int | None = None, wavelength: Floats | None = None) -> None:
         """Raise InputError unless the model suits data of this year and grid. None is unknown."""
@@ -83,7 +102,7 @@ class Model:
         """Read a model. Nothing that the file names is imported or run.
 
         A model of your own method therefore needs that `method`, as an instance or as
-        `package.module:Class`. The options are the file's.
+        `package.module:Class`. The options are the file's; asking for others is refused.
         """
         arrays, metadata = read_archive(path, KIND, VERSION)
         try:
@@ -128,8 +147,20 @@ def _restore_method(metadata: dict[str, Any], arrays: Arrays, given: str | Metho
     for option, value in options.items():
         if isinstance(value, list) and not isinstance(defaults[option], list):
             options[option] = _as_tuples(value)
+    for option, value in _changed_options(method).items():
+        if options.get(option, value) != value:
+            raise InputError(f"it was trained with {option}={options[option]}, not {value}")
     learnt = {key[len(_LEARNT) :]: arrays[key] for key in arrays if key.startswith(_LEARNT)}
     return dataclasses.replace(method, learnt=learnt, **options)
+
+
+def _changed_options(method: Method) -> dict[str, Any]:
+    defaults = {field.name: field.default for field in dataclasses.fields(method)}
+    return {
+        option: value
+        for option, value in options_of(method).items()
+        if defaults[option] is not dataclasses.MISSING and value != defaults[option]
+    }
 
 
 def _as_tuples(value: Any) -> Any:
