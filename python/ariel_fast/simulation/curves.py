@@ -1,6 +1,7 @@
 """Calibrated light curves, made without going through detector reads."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from ariel_fast.simulation import instrument
 from ariel_fast.simulation.planets import Planet, draw_planets
 from ariel_fast.simulation.scenario import Scenario
 
-_TIMES = 1125
+TIMES = 1125
 _FGS1_PIXELS, _AIRS_PIXELS = 256, 16  # in the aperture of one channel
 
 
@@ -53,18 +54,14 @@ def simulate_curves(
 
 def observe(planet: Planet, scenario: Scenario) -> SimulatedCurves:
     """Every visit of a planet."""
-    starts = np.append(0, 1 + np.arange(scenario.channels - 1) * 282 // (scenario.channels - 1))
-    columns = np.diff(starts, append=283)
-
-    def binned(values: Floats) -> Floats:
-        return np.add.reduceat(instrument.submitted(values), starts, axis=-1) / columns
-
-    times = scenario.times or _TIMES
+    columns = instrument.columns_each(scenario.channels)
+    binned = partial(instrument.binned, channels=scenario.channels)
+    times = scenario.times or TIMES
     exposure = instrument.VISIT / times
     time = (np.arange(times) + 0.5) * exposure
     wavelength, depth = binned(planet.wavelength), binned(planet.depth)
     limb = binned(planet.limb_darkening.T).T
-    is_fgs1 = starts == 0
+    is_fgs1 = np.arange(scenario.channels) == 0
     exposures = (
         columns * np.where(is_fgs1, instrument.FGS1_PAIRS_EACH, 1) * instrument.PAIRS / times
     )
@@ -75,10 +72,9 @@ def observe(planet: Planet, scenario: Scenario) -> SimulatedCurves:
     visits = []
     for visit in range(len(planet.mid_times)):
         light = planet.transit(visit, time, exposure, depth, limb) * level
-        for index, part in enumerate((light[:, :1], light[:, 1:])):
-            rng = planet.stream(visit, index)
-            position = np.linspace(-1, 1, part.shape[1] + 2)[1:-1]
-            drift, colour = instrument.draw_gain(rng, scenario, time, position)
+        for purpose, part in (("FGS1 gain", light[:, :1]), ("AIRS gain", light[:, 1:])):
+            rng = planet.stream(visit, purpose)
+            drift, colour = instrument.draw_gain(rng, scenario, time, part.shape[1])
             part *= (1 + instrument.draw_flicker(rng, scenario, times))[:, None] + np.outer(
                 drift, colour
             )
@@ -87,7 +83,7 @@ def observe(planet: Planet, scenario: Scenario) -> SimulatedCurves:
             LightCurves(
                 time,
                 wavelength,
-                _measure(planet.stream(visit, 2), scenario, light, error),
+                _measure(planet.stream(visit, "noise"), scenario, light, error),
                 error if scenario.noise else None,
                 sensor=np.where(is_fgs1, "FGS1", "AIRS-CH0"),
                 exposure=exposure,

@@ -2,6 +2,7 @@
 
 import numpy as np
 from numpy.polynomial import Polynomial, legendre
+from numpy.typing import NDArray
 
 from ariel_fast.base.arrays import Floats
 from ariel_fast.simulation.scenario import Scenario, either
@@ -33,9 +34,16 @@ def wavelengths(year: int) -> Floats:
     return np.append(_FGS1_WAVELENGTH[year], column_wavelengths())
 
 
-def submitted(values: Floats) -> Floats:
-    """The 283 channels of a submission, from a last axis that is ordered as `wavelengths`."""
-    return np.concatenate([values[..., :1], values[..., 1:][..., KEPT]], axis=-1)
+def columns_each(channels: int) -> NDArray[np.int_]:
+    """How many of a submission's 283 channels go into each of `channels`. FGS1 stays alone."""
+    return np.append(1, np.diff(np.arange(channels) * 282 // (channels - 1)))
+
+
+def binned(values: Floats, channels: int = 283) -> Floats:
+    """The mean in each channel, from a last axis that is ordered as `wavelengths`."""
+    kept = np.concatenate([values[..., :1], values[..., 1:][..., KEPT]], axis=-1)
+    columns = columns_each(channels)
+    return np.add.reduceat(kept, columns.cumsum() - columns, axis=-1) / columns
 
 
 def star_electrons(wavelength: Floats, temperature: float, brightness: float) -> Floats:
@@ -48,9 +56,10 @@ def star_electrons(wavelength: Floats, temperature: float, brightness: float) ->
 
 
 def draw_gain(
-    rng: np.random.Generator, scenario: Scenario, time: Floats, position: Floats
+    rng: np.random.Generator, scenario: Scenario, time: Floats, channels: int
 ) -> tuple[Floats, Floats]:
-    """One sensor's `f` at `time` in days and `g` at `position` in [-1, 1]: its gain is 1 + f g."""
+    """One sensor's `f` at `time` in days and `g` in its channels: its gain is 1 + f g."""
+    position = np.linspace(-1, 1, channels + 2)[1:-1]
     swing = either(scenario.drift, np.exp(rng.uniform(np.log(5e-4), np.log(5e-3))))
     colour = legendre.legval(position, [1, *rng.normal(0, 0.25, 4) / np.arange(1, 5)])
     series = (rng.normal(size=13) / np.maximum(np.arange(13), 1))[: scenario.drift_degree + 1]

@@ -12,7 +12,7 @@ from ariel_fast.simulation import instrument
 from ariel_fast.simulation.atmosphere import draw_altitude
 from ariel_fast.simulation.scenario import Scenario, check_range, either
 
-MOST_PLANETS = 1_000_000
+MOST_PLANETS = 100_000
 _ID_MODULUS = 4_294_967_291  # the largest prime of 32 bits, as ids in the challenge have
 
 
@@ -41,9 +41,9 @@ class Planet:
     limb_darkening: Floats
     seed: tuple[int, ...]
 
-    def stream(self, visit: int, purpose: int) -> np.random.Generator:
+    def stream(self, visit: int, purpose: str) -> np.random.Generator:
         """Random numbers that no other planet, visit or purpose shares."""
-        return np.random.default_rng([*self.seed, 1 + visit, purpose])
+        return np.random.default_rng([*self.seed, 1 + visit, *purpose.encode()])
 
     def electrons(self) -> Floats:
         return instrument.star_electrons(self.wavelength, self.temperature, self.brightness)
@@ -130,7 +130,7 @@ def _draw_spectrum(
         rng.lognormal(math.log(0.005 if scenario.year == 2024 else 0.002), 0.8), 0.03
     )
     spectrum = np.exp(2 * np.minimum(scenario.features * scale_height, 0.1) * altitude)
-    return depth * spectrum / instrument.submitted(spectrum).mean()
+    return depth * spectrum / instrument.binned(spectrum).mean()
 
 
 def _draw_limb_darkening(

@@ -1,0 +1,50 @@
+"""ariel-fast simulate"""
+
+import argparse
+
+from ariel_fast.base.settings import settings_of, with_settings
+from ariel_fast.cli.options import add_threads
+from ariel_fast.simulation.scenario import Scenario
+from ariel_fast.workflows.simulate import simulate
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("out", metavar="OUT", help="a new or empty folder")
+    parser.add_argument(
+        "--year", type=int, default=2025, metavar="Y", help="2024 or 2025 (default)"
+    )
+    parser.add_argument(
+        "--planets", type=int, default=4, metavar="N", help="in each split (default: %(default)s)"
+    )
+    parser.add_argument("--test-planets", type=int, metavar="N", help="in the test split alone")
+    parser.add_argument("--seed", type=int, default=0, metavar="S", help="(default: %(default)s)")
+    parser.add_argument(
+        "--curves",
+        action="store_true",
+        help="write light curves of the train split, 4 MB a visit, not raw files of 220 MB",
+    )
+    names = ", ".join(name for name in settings_of(Scenario()) if name != "year")
+    parser.add_argument(
+        "--set",
+        action="append",
+        default=[],
+        metavar="NAME=VALUE",
+        help=f"depart from the year; repeat it, or use commas. The names: {names}",
+    )
+    add_threads(parser)
+
+
+def run(options: argparse.Namespace) -> int:
+    changes = ",".join(options.set).split(",")
+    scenario = with_settings(Scenario(year=options.year), changes, "the simulation")
+    simulate(
+        options.out,
+        planets=options.planets,
+        test_planets=options.test_planets,
+        seed=options.seed,
+        curves=options.curves,
+        threads=options.threads,
+        **settings_of(scenario),
+    )
+    print(f"Wrote {options.out}: simulated planets of {scenario.year}, with their true depths")
+    return 0
