@@ -78,6 +78,24 @@ def test_works_in_scikit_learn_and_survives_a_file(estimator, tmp_path):
             estimator.restore(state, "other.")
 
 
+@pytest.mark.parametrize(
+    "estimator", [*SIGMA_MODELS[:3], TreeSigma(rounds=2), BoostedTrees(2)], ids=repr
+)
+@pytest.mark.filterwarnings("ignore:Estimator .* does not inherit")
+def test_passes_scikit_learns_checks_of_the_interface(estimator):
+    example(estimator)
+    checks = pytest.importorskip("sklearn.utils.estimator_checks")
+    checks.check_estimator(estimator, legacy=False)
+
+
+def test_a_grid_search_prefers_the_likelier_model():
+    search = pytest.importorskip("sklearn.model_selection").GridSearchCV
+    found = search(PolynomialSigma(), {"degree": [0, 2]}, cv=2).fit(*noisy(200)[:2])
+    assert found.best_params_ == {"degree": 2}
+    found = search(Blend(), {"weights": [(0, 1), (4, 1)]}, cv=2).fit(*members(0))
+    assert found.best_params_ == {"weights": (4, 1)}
+
+
 def test_predicting_imports_no_heavy_library():
     code = (
         "import sys; from ariel_fast.learning import *;"

@@ -24,7 +24,7 @@ class BiasCorrection(Estimator):
         self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None
     ) -> "BiasCorrection":
         depth = as_rows(X, "X")
-        level = depth.mean(axis=1)
+        self.n_features_in_, level = depth.shape[1], depth.mean(axis=1)
         error = as_rows(y, "y", *depth.shape).mean(axis=1) - level
         weight = np.ones(len(depth)) if sample_weight is None else sample_weight
         weight = as_rows(weight, "sample_weight", len(depth), 1)[:, 0]

@@ -52,7 +52,7 @@ class Blend(Estimator):
         truth = as_rows(y, "y", len(stack), stack.shape[3])
         usable = finite_rows(stack, truth)
         depth, sigma, truth = stack[usable, :, 0], stack[usable, :, 1], truth[usable]
-        members = depth.shape[1]
+        members = self.n_features_in_ = depth.shape[1]
         if self.weights is None:
             self.weights_ = _best_weights(depth - truth[:, None])
         else:

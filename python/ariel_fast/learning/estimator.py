@@ -1,6 +1,7 @@
 """scikit-learn's estimator conventions without importing it, and fitted state as plain arrays."""
 
 import dataclasses
+import sys
 from collections.abc import Mapping
 from typing import Any, ClassVar, TypeVar
 
@@ -44,21 +45,45 @@ class Estimator:
             setattr(copy, name, np.asarray(state[key]))
         return copy
 
+    def score(self, X: ArrayLike, y: ArrayLike) -> float:
+        """R² over all the values of y."""
+        predicted = as_rows(self.predict(X), "the prediction")
+        truth = as_rows(y, "y", *predicted.shape)
+        return float(1 - np.mean((truth - predicted) ** 2) / truth.var())
+
+    def predict(self, X: ArrayLike) -> Any:
+        raise NotImplementedError
+
     def _check_fitted(self) -> None:
-        if not self.__sklearn_is_fitted__():
-            raise InputError(f"this {type(self).__name__} is not fitted: call fit first")
+        if self.__sklearn_is_fitted__():
+            return
+        # Whoever wants to catch scikit-learn's error has imported it.
+        theirs = sys.modules.get("sklearn.exceptions")
+        kinds = (InputError, theirs.NotFittedError) if theirs else (InputError,)
+        message = f"this {type(self).__name__} is not fitted: call fit first"
+        raise type("NotFittedError", kinds, {})(message)
+
+    def _check_features(self, features: NDArray[Any], count: int | None = None) -> None:
+        """`count` is needed by a restored estimator, which lacks `n_features_in_`."""
+        count = getattr(self, "n_features_in_", None) if count is None else count
+        if count not in (None, features.shape[1]):
+            raise InputError(
+                f"X has {features.shape[1]} features, "
+                f"but {type(self).__name__} is expecting {count} features as input"
+            )
 
     def __sklearn_is_fitted__(self) -> bool:
         return all(hasattr(self, name) for name in self.fitted)
 
     def __sklearn_tags__(self) -> Any:
         # Only scikit-learn calls this, so it is already imported.
-        from sklearn.utils import RegressorTags, Tags, TargetTags, TransformerTags
+        from sklearn.utils import InputTags, RegressorTags, Tags, TargetTags, TransformerTags
 
         return Tags(
             estimator_type="regressor",
             target_tags=TargetTags(required=True, multi_output=True),
-            regressor_tags=RegressorTags(),
+            regressor_tags=RegressorTags(poor_score=True),
+            input_tags=InputTags(allow_nan=True),
             transformer_tags=TransformerTags() if hasattr(self, "transform") else None,
         )
 

@@ -7,14 +7,14 @@ from numpy.typing import ArrayLike, NDArray
 
 from ariel_fast.base.arrays import Floats
 from ariel_fast.base.errors import InputError
-from ariel_fast.learning.estimator import Estimator, as_rows, finite_rows
-from ariel_fast.learning.likelihood import SMALLEST_SIGMA, rms
+from ariel_fast.learning.estimator import as_rows, finite_rows
+from ariel_fast.learning.likelihood import SMALLEST_SIGMA, SigmaEstimator, rms
 
 FEWEST_IN_GROUP = 5
 
 
 @dataclass(eq=False)
-class GroupSigma(Estimator):
+class GroupSigma(SigmaEstimator):
     """The mean error of each group, and the sigma that is left once it is added.
 
     X is (samples,) names. y holds errors, truth minus prediction, (samples,) or (samples,
@@ -48,6 +48,11 @@ class GroupSigma(Estimator):
         """(samples,) sigmas."""
         index = self._index(X)
         return self.sigmas_[index]
+
+    def score(self, X: ArrayLike, y: ArrayLike) -> float:
+        """The mean Gaussian log likelihood of the errors, once the offsets are added."""
+        offset = self.offset(X)[:, None]
+        return super().score(X, as_rows(y, "y", len(offset)) - offset)
 
     def offset(self, X: ArrayLike) -> Floats:
         """(samples,) amounts to add to the predictions."""

@@ -6,10 +6,20 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ariel_fast.base.arrays import Floats
-from ariel_fast.learning.estimator import as_rows, finite_rows
+from ariel_fast.learning.estimator import Estimator, as_rows, finite_rows
 
 ROUNDS = 50
 SMALLEST_SIGMA = 1e-15
+
+
+class SigmaEstimator(Estimator):
+    """An estimator whose y holds errors, and which predicts one sigma for each sample."""
+
+    def score(self, X: ArrayLike, y: ArrayLike) -> float:
+        """The mean Gaussian log likelihood of the errors."""
+        sigma = self.predict(X)[:, None]
+        z = as_rows(y, "y", len(sigma)) / sigma
+        return float(-np.mean(z**2 / 2 + np.log(sigma * np.sqrt(2 * np.pi))))
 
 
 def sigma_samples(X: ArrayLike, y: ArrayLike) -> tuple[Floats, Floats]:

@@ -14,14 +14,14 @@ from numpy.typing import ArrayLike, NDArray
 
 from ariel_fast.base.arrays import Floats, as_vector
 from ariel_fast.base.errors import InputError
-from ariel_fast.learning.estimator import Estimator, as_rows
-from ariel_fast.learning.likelihood import fit_sigma, rms, sigma_samples
+from ariel_fast.learning.estimator import as_rows
+from ariel_fast.learning.likelihood import SigmaEstimator, fit_sigma, rms, sigma_samples
 
 SAMPLES_PER_TERM = 10
 
 
 @dataclass(eq=False)
-class PolynomialSigma(Estimator):
+class PolynomialSigma(SigmaEstimator):
     """Sigma as a polynomial in all features, fitted by maximum likelihood.
 
     Beyond the range of the training features sigma may rise but never falls, and a sample with a
@@ -41,6 +41,7 @@ class PolynomialSigma(Estimator):
             raise InputError(f"degree must not be negative, not {self.degree}")
         features, size = sigma_samples(X, y)
         samples, count = features.shape
+        self.n_features_in_ = count
         self.degree_ = 0
         while (
             self.degree_ < self.degree
@@ -58,7 +59,8 @@ class PolynomialSigma(Estimator):
     def predict(self, X: ArrayLike) -> Floats:
         """(samples,) sigmas."""
         self._check_fitted()
-        features = as_rows(X, "X", columns=self.range_.shape[1])
+        features = as_rows(X, "X")
+        self._check_features(features, self.range_.shape[1])
         known = np.asarray(np.isfinite(features).all(axis=1))
         features = np.where(known[:, None], features, self.range_[0])
         inside, beyond = (
@@ -79,7 +81,7 @@ class PolynomialSigma(Estimator):
 
 
 @dataclass(eq=False)
-class BinnedSigma(Estimator):
+class BinnedSigma(SigmaEstimator):
     """Sigma in bins of the first feature. A bin with too few samples joins its neighbour.
 
     Attributes:
@@ -95,6 +97,7 @@ class BinnedSigma(Estimator):
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> "BinnedSigma":
         features, size = sigma_samples(X, y)
+        self.n_features_in_ = features.shape[1]
         self.edges_ = self._filled_edges(features[:, 0])
         index = self._bin_of(features)
         parts = [
@@ -111,6 +114,7 @@ class BinnedSigma(Estimator):
         """(samples,) sigmas."""
         self._check_fitted()
         features = as_rows(X, "X")
+        self._check_features(features)
         index = np.where(np.isfinite(features).all(axis=1), self._bin_of(features), -1)
         sigma = np.full(len(features), self.worst_)
         for number, line in enumerate(self.lines_):

@@ -12,7 +12,7 @@ from ariel_fast.base.errors import InputError, require
 from ariel_fast.base.runtime import thread_count
 from ariel_fast.learning.estimator import Estimator, as_rows
 from ariel_fast.learning.folds import make_folds
-from ariel_fast.learning.likelihood import rms, sigma_samples
+from ariel_fast.learning.likelihood import SigmaEstimator, rms, sigma_samples
 
 _REPEATABLE = {"deterministic": True, "force_col_wise": True, "seed": 0, "verbosity": -1}
 _SMALL_TREES = {"num_leaves": 4, "learning_rate": 0.08, "min_data_in_leaf": 10}
@@ -42,6 +42,7 @@ class BoostedTrees(Estimator):
         settings = {"objective": "regression", **_REPEATABLE, **(self.parameters or {})}
         settings["num_threads"] = thread_count(self.threads)
         booster = lightgbm.train(settings, lightgbm.Dataset(features, target), self.rounds)
+        self.n_features_in_ = features.shape[1]
         self.text_ = np.frombuffer(booster.model_to_string().encode(), np.uint8)
         return self
 
@@ -53,13 +54,12 @@ class BoostedTrees(Estimator):
             booster = lightgbm.Booster(model_str=self.text_.tobytes().decode())
         except (ValueError, lightgbm.basic.LightGBMError) as error:
             raise InputError(f"the saved trees cannot be read: {error}") from error
-        if (wanted := booster.num_feature()) != features.shape[1]:
-            raise InputError(f"X must have shape (any, {wanted}), not {features.shape}")
+        self._check_features(features, booster.num_feature())
         return booster.predict(features, num_threads=threads) if len(features) else np.empty(0)
 
 
 @dataclass(eq=False)
-class TreeSigma(Estimator):
+class TreeSigma(SigmaEstimator):
     """Sigma from trees fitted to the log of the error; X and y are as for `PolynomialSigma`.
 
     Trees flatter the samples they saw, and a mean of logs is too low, so one factor is then fitted
@@ -85,12 +85,13 @@ class TreeSigma(Estimator):
             held_out[held] = trees.fit(features[kept], target[kept]).predict(features[held])
         self.scale_ = rms(size / np.exp(held_out))
         self.text_ = trees.fit(features, target).text_
-        self.worst_ = size.max()
+        self.n_features_in_, self.worst_ = features.shape[1], size.max()
         return self
 
     def predict(self, X: ArrayLike) -> Floats:
         """(samples,) sigmas."""
         features = as_rows(X, "X")
+        self._check_features(features)
         sigma = np.exp(BoostedTrees().restore(self.state()).predict(features)) * self.scale_
         known = np.isfinite(features).all(axis=1)
         return np.maximum(np.where(known, sigma, self.worst_), self.floor)
