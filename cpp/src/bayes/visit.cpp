@@ -11,7 +11,7 @@ namespace ariel_fast::bayes {
 namespace {
 
 constexpr int kWhiteRounds = 30, kRounds = 7;
-constexpr double kSettled = 0.01;                  // a step's squared length, in posterior sigmas
+constexpr double kSettled = 0.1;                   // a step's squared length, in posterior sigmas
 constexpr double kNarrowest = 0.002, kWidest = 2;  // half a ramp, in hours
 constexpr double kFaintestPattern = 0.01;          // of a channel's own sigma
 constexpr Index kMostPatterns = 48;
@@ -25,6 +25,7 @@ struct Solution {
 Solution iterate(std::span<SensorFit> sensors, const Edges& guess, int rounds, Edges& edges) {
   const Index unknowns = sensors.back().end();
   Solution solution;
+  Vector before(kEdgeUnknowns), cap(kEdgeUnknowns, HUGE_VAL);
   for (int round = 0; round < rounds && !solution.converged; ++round) {
     solution.factor = Matrix(unknowns, unknowns);
     Vector gradient = {guess.ingress - edges.ingress, guess.egress - edges.egress,
@@ -38,11 +39,11 @@ Solution iterate(std::span<SensorFit> sensors, const Edges& guess, int rounds, E
     const double length = dot(step.data(), gradient.data(), unknowns);
     if (!std::isfinite(length)) throw std::invalid_argument("the fit diverged");
     solution.converged = round > 0 && length < kSettled;
-    // The window is linear only over a part of a ramp. Late steps shrink, to end any see-saw.
-    const double reach = std::pow(0.7, std::max(round - kWhiteRounds / 2, 0)) / 2;
+    // The window is linear only over a part of a ramp. A step back is cut, to end any see-saw.
     for (Index e = 0; e < kEdgeUnknowns; ++e) {
-      const double most = e < 2 ? reach * edges.half_ramp : reach;
-      step[e] = std::clamp(step[e], -most, most);
+      cap[e] = step[e] * before[e] < 0 ? std::abs(before[e]) / 2 : 2 * cap[e];
+      const double most = std::min(cap[e], e < 2 ? edges.half_ramp / 2 : 0.5);
+      before[e] = step[e] = std::clamp(step[e], -most, most);
     }
     for (auto& sensor : sensors) sensor.advance(step);
     edges = {edges.ingress + step[0], edges.egress + step[1],
