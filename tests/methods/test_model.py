@@ -39,6 +39,14 @@ def test_everything_comes_back(saved):
     model.check(None, None)
 
 
+def test_a_method_inside_an_option_comes_back(tmp_path):
+    Model(Own(sizes=("bayes", Own(sizes=(5,)))), GRID).save(tmp_path / "m")
+    name, inner = Model.load(tmp_path / "m", Own(sizes=("", Own()))).method.sizes
+    assert (name, type(inner), inner.sizes) == ("bayes", Own, (5,))
+    with pytest.raises(InputError, match="never imports code"):
+        Model.load(tmp_path / "m", Own())
+
+
 @pytest.mark.parametrize(
     ("year", "grid", "reason"),
     [

@@ -5,11 +5,12 @@ import json
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import chain, repeat
 from typing import Any
 
 import numpy as np
 
-from ariel_fast.base.arrays import Arrays, Floats, as_vector
+from ariel_fast.base.arrays import Floats, as_vector
 from ariel_fast.base.errors import InputError
 from ariel_fast.data.prediction import Fault
 from ariel_fast.files.archive import read_archive, write_archive
@@ -81,9 +82,7 @@ class Model:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model atomically."""
-        metadata = {
-            "method": _recorded_name(type(self.method)),
-            "options": options_of(self.method),
+        metadata = _record(self.method) | {
             "year": self.year,
             "calibration": self.calibration and dict(self.calibration),
             "validation": dict(self.validation),
@@ -105,10 +104,11 @@ class Model:
         `package.module:Class`. The options are the file's; asking for others is refused.
         """
         arrays, metadata = read_archive(path, KIND, VERSION)
+        learnt = {key[len(_LEARNT) :]: arrays[key] for key in arrays if key.startswith(_LEARNT)}
         try:
             year, calibration = metadata["year"], metadata["calibration"]
             return cls(
-                _restore_method(metadata, arrays, method),
+                dataclasses.replace(_restore_method(metadata, method), learnt=learnt),
                 as_vector(arrays["wavelength"], "wavelength"),
                 None if year is None else int(year),
                 None if calibration is None else dict(calibration),
@@ -117,7 +117,7 @@ class Model:
             )
         except InputError as error:
             raise InputError(f"{path}: {error}") from None
-        except (KeyError, TypeError, ValueError, OverflowError) as error:
+        except (KeyError, TypeError, ValueError, OverflowError, RecursionError) as error:
             raise InputError(f"{path}: the model is incomplete or damaged ({error!r})") from error
 
 
@@ -126,8 +126,8 @@ def _recorded_name(kind: type[Method]) -> str:
     return kind.name if built_in else f"{kind.__module__}:{kind.__qualname__}"
 
 
-def _restore_method(metadata: dict[str, Any], arrays: Arrays, given: str | Method | None) -> Method:
-    name = str(metadata["method"])
+def _restore_method(record: dict[str, Any], given: str | Method | None) -> Method:
+    name = str(record["method"])
     if given is not None:
         method = get_method(given)
         # A user's class may have moved to another module since it was saved.
@@ -141,33 +141,37 @@ def _restore_method(metadata: dict[str, Any], arrays: Arrays, given: str | Metho
             f"its method {name!r} is not built in, and a model file never imports code. "
             "If you trust that method, name it with --method (in Python, method=)"
         )
-    defaults, options = options_of(method), dict(metadata["options"])
-    if unknown := options.keys() - defaults.keys():
+    current, options = options_of(method), dict(record["options"])
+    if unknown := options.keys() - current.keys():
         raise InputError(f"method {method.name} has no option {min(unknown)!r}")
-    for option, value in options.items():
-        if isinstance(value, list) and not isinstance(defaults[option], list):
-            options[option] = _as_tuples(value)
-    for option, value in _changed_options(method).items():
-        if options.get(option, value) != value:
-            raise InputError(f"it was trained with {option}={options[option]}, not {value}")
-    learnt = {key[len(_LEARNT) :]: arrays[key] for key in arrays if key.startswith(_LEARNT)}
-    return dataclasses.replace(method, learnt=learnt, **options)
-
-
-def _changed_options(method: Method) -> dict[str, Any]:
     defaults = {field.name: field.default for field in dataclasses.fields(method)}
-    return {
-        option: value
-        for option, value in options_of(method).items()
-        if defaults[option] is not dataclasses.MISSING and value != defaults[option]
-    }
+    for option, saved in options.items():
+        asked = current[option]
+        options[option] = _restore_option(saved, asked)
+        chosen = isinstance(asked, str | int | float) and asked != defaults[option]
+        if chosen and asked != saved:
+            raise InputError(f"it was trained with {option}={saved}, not {asked}")
+    return dataclasses.replace(method, **options)
 
 
-def _as_tuples(value: Any) -> Any:
-    return tuple(map(_as_tuples, value)) if isinstance(value, list) else value
+def _restore_option(saved: Any, current: Any) -> Any:
+    """JSON has no tuples, and holds a method inside an option as its record."""
+    if isinstance(saved, dict) and saved.keys() == {"method", "options"}:
+        return _restore_method(saved, current if isinstance(current, Method) else None)
+    if not isinstance(saved, list):
+        return saved
+    beside = chain(current if isinstance(current, tuple | list) else (), repeat(None))
+    items = map(_restore_option, saved, beside)
+    return list(items) if isinstance(current, list) else tuple(items)
+
+
+def _record(method: Method) -> dict[str, Any]:
+    return {"method": _recorded_name(type(method)), "options": options_of(method)}
 
 
 def _plain(value: Any) -> Any:
     if isinstance(value, np.generic):
         return value.item()
+    if isinstance(value, Method):
+        return _record(value)
     raise TypeError(f"got {type(value).__name__}")
