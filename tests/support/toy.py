@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 
 from ariel_fast import Flag, InputError, LightCurves, Method, Spectrum
 from ariel_fast.methods import Measurement
@@ -53,6 +52,17 @@ class Toy(Method):
         return spectra
 
 
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Fatal(Toy):
+    """A transit deeper than 1.4% ends its process, as a lack of memory would."""
+
+    def measure(self, curves, star):
+        measurement = super().measure(curves, star)
+        if measurement.values["depth"].mean() > 0.014:
+            os._exit(1)
+        return measurement
+
+
 def true_depth(planet):
     return 0.01 + 1e-4 * (planet % 50) + 1e-4 * np.sin(3 * WAVELENGTH)
 
@@ -69,6 +79,8 @@ def toy_curves(planet, visit=0):
 
 
 def toy_labels(planets):
+    import pandas as pd  # not at the top, so that a test sees what predict itself imports
+
     ids, names = pd.Index(planets, name="planet_id"), [f"wl_{i}" for i in range(1, 284)]
     return pd.DataFrame([true_depth(planet) for planet in planets], ids, names)
 
@@ -79,7 +91,8 @@ def toy_folder(folder, planets, twice=()):
     for planet in planets:
         for visit in range(1 + (planet in twice)):
             np.savez(folder / f"{planet}_{visit}.npz", **toy_arrays(planet, visit))
-    toy_labels(planets).to_csv(folder / "train.csv")
+    labels = toy_labels(planets)
+    labels.to_csv(folder / "train.csv")
     stars = {"Ts": 5500.5, "P": 4.25, "sma": 10.5, "i": 88.5}
-    pd.DataFrame(stars, pd.Index(planets, name="planet_id")).to_csv(folder / "train_star_info.csv")
+    labels[[]].assign(**stars).to_csv(folder / "train_star_info.csv")
     return folder

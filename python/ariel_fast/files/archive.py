@@ -88,6 +88,7 @@ def read_arrays(path: str | os.PathLike[str], keys: Collection[str] | None = Non
             if not size:
                 raise InputError("the file is empty")
             with zipfile.ZipFile(stream) as archive:
+                _check_directory(stream, archive)
                 members = {
                     name: member
                     for member in archive.infolist()
@@ -102,6 +103,16 @@ def read_arrays(path: str | os.PathLike[str], keys: Collection[str] | None = Non
         raise InputError(f"{path}: {error.strerror or error}") from error
     except _DAMAGE as error:
         raise InputError(f"{path}: cut off, damaged or not an .npz file ({error})") from error
+
+
+def _check_directory(stream: IO[bytes], archive: zipfile.ZipFile) -> None:
+    """No checksum covers the directory, and a damaged one could hide an optional array."""
+    for member in archive.infolist():
+        stream.seek(member.header_offset + 26)
+        (length,) = struct.unpack("<H2x", stream.read(4))
+        name = stream.read(length).decode(errors="replace")
+        if name != member.orig_filename or member.comment:
+            raise ValueError("its directory is damaged")
 
 
 def _check_sizes(members: Collection[zipfile.ZipInfo], file_size: int) -> None:

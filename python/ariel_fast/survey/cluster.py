@@ -109,6 +109,7 @@ def _stop_workers(cluster: Any) -> None:
 
 async def _terminate(nannies: list[Any]) -> None:
     for nanny in nannies:
+        nanny.close_gracefully()  # or it would start another
         with suppress(AttributeError):  # it has no process while it restarts one
             await nanny.process.process.kill()
 

@@ -1,0 +1,58 @@
+import numpy as np
+import pytest
+
+from ariel_fast import InputError
+from ariel_fast.files import tables
+from ariel_fast.files.tables import read_table
+
+
+@pytest.fixture(params=["cell by cell", "Polars"])
+def read(request, tmp_path, monkeypatch):
+    if request.param == "Polars":
+        monkeypatch.setattr(tables, "_LARGE_BYTES", 0)
+
+    def run(text, encoding="utf-8"):
+        (tmp_path / "table.txt").write_bytes(text.encode(encoding))
+        return read_table(tmp_path / "table.txt")
+
+    return run
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "a,b\n1.5,-2000\n3,4.25\n",
+        "# a b\n1.5 -2000\n3\t4.25\n",
+        "sep=;\na;b\n1,5;-2000\n3;4,25",
+        "a,b\ndays,ppm\n1.5,-2e3\n3,4.25\nTotal,-1995.75\n",
+        'a,b\r1.5,"-2,000"\r3,4.25\r',
+        "Title\n\na|b\n1.5|\u22122000\n# a comment\n3|4.25\n\n",
+    ],
+)
+def test_layouts_give_one_table(read, text):
+    table = read(text)
+    assert (table.names, len(table)) == (["a", "b"], 2)
+    assert table.numbers().tolist() == [[1.5, -2000], [3, 4.25]]
+
+
+def test_utf_16_is_read(read):
+    assert read("a\tb\n1\t2\n", "utf-16").column("B").tolist() == [2]
+
+
+def test_text_and_empty_cells(read):
+    table = read("day,value,code\n 2024-01-05 ,,007\n2024-01-06,2,08\n")
+    assert (table.text("day"), table.text(2)) == (["2024-01-05", "2024-01-06"], ["007", "08"])
+    np.testing.assert_equal(table.column("value"), [np.nan, 2])
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("a;b\n1,234;2\n", "line 2, column a: '1,234' is ambiguous"),
+        ("a,b\n1,2\n3,4\n5,6,7\n", "line 4: it has 3 cells, not 2"),
+        ("a,b\n1,2\n3,4%\n", "is a percentage"),
+    ],
+)
+def test_a_doubtful_cell_is_named(read, text, message):
+    with pytest.raises(InputError, match=message):
+        read(text).numbers()
