@@ -1,0 +1,140 @@
+#include <cmath>
+#include <limits>
+#include <numbers>
+#include <random>
+#include <stdexcept>
+#include <vector>
+
+#include "ariel_fast/series/autoregression.hpp"
+#include "ariel_fast/series/features.hpp"
+#include "check.hpp"
+#include "numerics/least_squares.hpp"
+#include "series/wide.hpp"
+
+using namespace ariel_fast;
+using namespace ariel_fast::series;
+
+namespace {
+
+// One series' autoregression, with its storage.
+struct Model {
+  Index order;
+  std::vector<double> sums = std::vector<double>(2 * (order + 2));
+  std::vector<double> head = std::vector<double>(order), recent = head;
+  std::int64_t count = 0;
+
+  Autoregressions state() {
+    return {row_major(sums.data(), 1, 2 * (order + 2)),
+            row_major(head.data(), 1, order),
+            row_major(recent.data(), 1, order),
+            {&count, 1}};
+  }
+  void learn(const std::vector<double>& y, std::int64_t start, std::int64_t stop) {
+    absorb(state(), row_major(y.data(), std::ssize(y), 1), {&start, 1}, {&stop, 1});
+  }
+  std::vector<double> weights() {
+    std::vector<double> out(order + 1);
+    solve(state(), row_major(out.data(), 1, order + 1));
+    return out;
+  }
+  std::vector<double> ahead(Index steps) {
+    std::vector<double> fitted = weights(), out(steps);
+    forecast(row_major(fitted.data(), 1, order + 1), state().recent,
+             row_major(out.data(), 1, steps));
+    return out;
+  }
+};
+
+std::vector<double> random_walk(Index count) {
+  std::mt19937 random(1);
+  std::vector<double> y(count, 50);
+  for (Index t = 1; t < count; ++t) y[t] = y[t - 1] + random() / 2147483648.0 - 1;
+  return y;
+}
+
+}  // namespace
+
+TEST(wide_numbers_keep_what_a_double_rounds_away) {
+  const double tiny = std::ldexp(1.0, -40);
+  const Wide rest = normalised(product(1 + tiny, 1 - tiny) + Wide{-1, 0});
+  CHECK(rest.high == -tiny * tiny);
+  const Wide root = inverse_root({2, 0});
+  CHECK_NEAR(normalised(root * root + Wide{-0.5, 0}).high, 0, 1e-31);
+}
+
+TEST(the_weights_are_those_of_a_qr_decomposition) {
+  const Index order = 7, count = 1300, width = order + 2;
+  const auto y = random_walk(count);
+  std::vector<double> rows, factor(width * width), expected(order + 1);
+  for (Index t = 0; t + order < count; ++t) {
+    rows.push_back(1);
+    rows.insert(rows.end(), y.begin() + t, y.begin() + t + order + 1);
+  }
+  absorb_rows(row_major(factor.data(), width, width), row_major(rows.data(), count - order, width));
+  solve_factor(row_major(factor.data(), width, width), 1e-14,
+               row_major(expected.data(), order + 1, 1));
+  Model model{order};
+  model.learn(y, 0, count);
+  const auto weights = model.weights();
+  for (Index j = 0; j <= order; ++j) CHECK_NEAR(weights[j], expected[j], 1e-10);
+}
+
+TEST(a_stream_gives_the_same_bits) {
+  const auto y = random_walk(700);
+  Model whole{5}, streamed{5};
+  whole.learn(y, 0, 700);
+  for (Index t = 0; t < 700; t += 2) streamed.learn(y, t, t + 2);
+  CHECK(whole.weights() == streamed.weights());
+}
+
+TEST(a_singular_system_is_continued) {
+  std::vector<double> y(400);
+  for (Index t = 0; t < 400; ++t) y[t] = 1e3 + 0.01 * t + std::sin(0.1 * t);
+  Model model{48};
+  model.learn(y, 0, 300);
+  const auto values = model.ahead(100);
+  for (Index t = 0; t < 100; ++t) CHECK_NEAR(values[t], y[300 + t], 1e-7);
+}
+
+TEST(a_nan_gives_nan) {
+  auto y = random_walk(30);
+  y[12] = std::numeric_limits<double>::quiet_NaN();
+  Model model{3};
+  model.learn(y, 0, 30);
+  CHECK(std::isnan(model.ahead(1)[0]));
+}
+
+TEST(bad_extents_are_refused) {
+  const auto y = random_walk(10);
+  Model model{4};
+  CHECK_THROWS(std::invalid_argument, model.learn(y, 0, 11));
+  model.learn(y, 0, 4);
+  CHECK_THROWS(std::invalid_argument, model.weights());
+}
+
+TEST(the_envelope_is_a_standard_deviation) {
+  const std::vector<double> signal{8, 2, 8, 2, 8, 2, 8, 2, 8, 2};
+  std::vector<double> out(1);
+  envelope(signal, out);
+  CHECK_NEAR(out[0], 3, 1e-15);
+  CHECK_THROWS(std::invalid_argument, envelope(std::span(signal).first(9), out));
+}
+
+TEST(the_features_of_a_ramp_and_a_tone) {
+  std::vector<double> sorted(200), spread(20, 2), features(kFeatureCount);
+  for (Index i = 0; i < 200; ++i) sorted[i] = i;
+  std::vector<std::complex<double>> spectrum(101);
+  spectrum[25] = {30, 40};
+  const auto run = [&](Index bins) {
+    summarise(MatrixView<const double>(row_major(sorted.data(), 1, 200)),
+              row_major(spread.data(), 1, 20), row_major(spectrum.data(), 1, bins),
+              row_major(features.data(), 1, kFeatureCount));
+  };
+  run(101);
+  CHECK_NEAR(features[0], 99.5, 1e-12);
+  CHECK_NEAR(features[1], std::sqrt((200 * 200 - 1) / 12.0), 1e-12);
+  CHECK_NEAR(features[8], 49.75 - 99.5, 1e-12);              // the lower quartile
+  CHECK_NEAR(features[34], 5 / std::numbers::sqrt2, 1e-12);  // the peak
+  CHECK_NEAR(features[35], 0.25, 1e-12);                     // the centroid
+  CHECK_THROWS(std::invalid_argument, run(100));
+}

@@ -1,0 +1,11 @@
+from .autoregression import AutoRegressor as AutoRegressor
+from .autoregression import DivergenceWarning as DivergenceWarning
+from .autoregression import smape as smape
+from .cycles import Cycles as Cycles
+from .cycles import label_cycles as label_cycles
+from .cycles import read_cycles as read_cycles
+from .cycles import typical_length as typical_length
+from .failure import FailureModel as FailureModel
+from .features import chunk_features as chunk_features
+from .simulation import simulate_cycles as simulate_cycles
+from .table import SeriesTable as SeriesTable

@@ -1,0 +1,237 @@
+"""Series in a text table: finding their times and groups, and writing their forecast."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ariel_fast._core.text import csv_rows
+from ariel_fast.base.arrays import Floats
+from ariel_fast.base.errors import InputError
+from ariel_fast.files.atomic import atomic_write
+from ariel_fast.files.outputs import check_output
+from ariel_fast.files.table_shape import key_of
+from ariel_fast.files.tables import read_table
+from ariel_fast.series.autoregression import AutoRegressor
+from ariel_fast.series.frames import stagger
+from ariel_fast.series.samples import from_list
+from ariel_fast.series.times import next_times, readings_of_dates
+
+_TIME_NAME = re.compile(
+    r"(date|time|datetime|timestamp|epoch|t|ds|[mbh]?jd)"
+    r"(s|sec|seconds|ms|min|h|d|days|utc|tdb|gps)?|year|month|week|day|step"
+)
+_FORMULA = re.compile(r"[=@\t\r]|[-+](?![\d.]*$)")
+_DATE_LIKE = re.compile(
+    r"\d[-/.]\d+[-/.]\d|\d:\d\d|\d{4}-\d\d|[a-z]{3}.*\d{4}|\d-[a-z]{3}-\d", re.I
+)
+_COUNTERS = ("id", "index", "unnamed0")
+
+
+class SeriesTable:
+    """A table with a row for each time, or for each time and group, and a column for each series.
+
+    Args:
+        path: A text table. Its rows may be in any order if it has times.
+        by: The column that names each row's group, such as a satellite.
+        time: The column of times, or "none" to take the rows as they come. By default it is found.
+        columns: The columns to forecast. By default, all of numbers but a row counter.
+        date_format: As for `strptime`, where the dates leave a doubt.
+    """
+
+    def __init__(
+        self,
+        path: str | os.PathLike[str],
+        *,
+        by: str | None = None,
+        time: str | None = None,
+        columns: Sequence[str] | None = None,
+        date_format: str | None = None,
+    ) -> None:
+        timeless = time is not None and time.lower() == "none"
+        named = [name for name in (by, None if timeless else time, *(columns or ())) if name]
+        self._table = table = read_table(path, expect=named)
+        self._by = table.position(by) if by else None
+        self._groups = {"": np.arange(len(table))} if self._by is None else self._split(self._by)
+        chosen = list(dict.fromkeys(map(table.position, columns or ())))
+        free = [at for at in range(len(table.names)) if at != self._by and at not in chosen]
+        if len(free) > 1:
+            free = [at for at in free if at > 0 or not table.has_index]
+        self._time = None if timeless else table.position(time) if time else self._find_time(free)
+        self._columns = chosen or self._find_columns([at for at in free if at != self._time])
+        self._times = None if self._time is None else self._read_times(self._time, date_format)
+        values = table.numbers(self._columns)
+        self._values = [values[rows] for rows in self._groups.values()]
+        names = [
+            f"{self._name(at)}{self._where(group)}"
+            for group in self._groups
+            for at in self._columns
+        ]
+        with _naming(path):
+            self._samples = from_list([one for part in self._values for one in part.T], names)
+
+    def validate(self, model: AutoRegressor, fraction: float) -> float:
+        """As `AutoRegressor.validate`."""
+        with _naming(self._table.path):
+            return model.validate(self._samples, fraction)
+
+    def forecast(self, model: AutoRegressor, steps: int, output: str | os.PathLike[str]) -> None:
+        """Fit `model`, and write the next `steps` rows of each group as CSV.
+
+        If any forecast diverges, a last column, `diverged`, names those of each group.
+        """
+        check_output(output, [self._table.path])
+        with _naming(self._table.path):
+            values = model.fit(self._samples).forecast(steps)
+            with atomic_write(output) as stream:
+                for lines in self._lines(values, model.diverged_):
+                    stream.write(lines.encode())
+
+    def _name(self, column: int) -> str:
+        return self._table.names[column] or f"column_{column + 1}"
+
+    def _where(self, group: str) -> str:
+        return "" if self._by is None else f" of {self._name(self._by)} {group}"
+
+    def _split(self, column: int) -> dict[str, NDArray[np.intp]]:
+        table, rows = self._table, dict[str, list[int]]()
+        for row, group in enumerate(table.text(column)):
+            rows.setdefault(group, []).append(row)
+        if "" in rows:
+            raise InputError(f"{table.path}, line {table.line(rows[''][0])}: the group is empty")
+        return {group: np.array(members) for group, members in rows.items()}
+
+    def _find_time(self, free: list[int]) -> int | None:
+        """One that holds dates, or is named like a time, or comes first and only rises."""
+        table = self._table
+        text = [at for at in free if not table.numeric[at] and self._varies(at)]
+        if dated := [at for at in text if _DATE_LIKE.search(table.text(at)[0])]:
+            return dated[0]
+        if len(table.names) == 1 + (self._by is not None):
+            return None
+        for at in free:
+            if _TIME_NAME.fullmatch(key_of(table.names[at])):
+                return at
+        if (
+            free
+            and free[0] == table.has_index + (self._by == table.has_index)
+            and table.numeric[free[0]]
+        ):
+            first = table.column(free[0])
+            if all((np.diff(first[rows]) > 0).all() for rows in self._groups.values()):
+                return free[0]
+        return None
+
+    def _varies(self, column: int) -> bool:
+        cells = np.array(self._table.text(column), object)
+        return any((cells[rows] != cells[rows[0]]).any() for rows in self._groups.values())
+
+    def _find_columns(self, free: list[int]) -> list[int]:
+        table = self._table
+        for at in free:
+            if not table.numeric[at] and self._varies(at):
+                cell = next(filter(None, table.text(at)))
+                raise InputError(
+                    f"{table.path}: column {self._name(at)} holds text, such as {cell[:40]!r}. "
+                    "Give it to --by or --time, or choose the series with --columns"
+                )
+        found = [
+            at for at in free if table.numeric[at] and key_of(table.names[at]) not in _COUNTERS
+        ]
+        if not found:
+            raise InputError(f"{table.path}: there is no column of numbers to forecast")
+        return found
+
+    def _read_times(self, column: int, date_format: str | None) -> list[Any]:
+        """Each group's times. Its rows are put in their order."""
+        table = self._table
+        numbers = table.column(column) if table.numeric[column] and not date_format else None
+        blank = np.isnan(numbers) if numbers is not None else np.equal(table.text(column), "")
+        if blank.any():
+            raise InputError(
+                f"{table.path}, line {table.line(int(blank.argmax()))}: the time is missing"
+            )
+        with _naming(table.path, f", column {self._name(column)}"):
+            if numbers is None or _are_compact_dates(numbers):
+                readings = readings_of_dates(table.text(column), date_format)
+            else:
+                whole = (numbers == numbers.round()).all() and abs(numbers).max() < 2**53
+                readings = [numbers.astype(np.int64) if whole else numbers]
+            even, faults = [], []
+            for times in readings:
+                try:
+                    even.append(self._in_order(times))
+                except InputError as error:
+                    faults.append(
+                        (times.max() - times.min() if len(readings) > 1 else 0, str(error))
+                    )
+            if len(even) > 1:
+                raise InputError(
+                    "the day and the month could be either way round: give --date-format, "
+                    "such as %d/%m/%Y"
+                )
+            if not even:
+                raise InputError(min(faults)[1])
+        self._groups, in_order = even[0]
+        return in_order
+
+    def _in_order(self, times: Any) -> tuple[dict[str, NDArray[np.intp]], list[Any]]:
+        groups = {name: rows[times[rows].argsort()] for name, rows in self._groups.items()}
+        for name, rows in groups.items():
+            try:
+                if len(rows) > 1:  # a lone row is refused later, as too short
+                    next_times(times[rows], 1)
+            except InputError as error:
+                repeats = self._by is None and len(set(times)) <= len(times) / 2
+                hint = ". If the table holds several groups, give --by" * repeats
+                group = "" if self._by is None else f"for {self._name(self._by)} {name}, "
+                raise InputError(f"{group}{error}{hint}") from None
+        return groups, [times[rows] for rows in groups.values()]
+
+    def _lines(self, values: Floats, diverged: NDArray[np.bool_]) -> Iterator[str]:
+        names, flagged = [self._name(at) for at in self._columns], bool(diverged.any())
+        group_heading = [] if self._by is None else [self._name(self._by)]
+        time_heading = "step" if self._time is None else self._name(self._time)
+        yield csv_cells([*group_heading, time_heading, *names, *["diverged"] * flagged]) + "\n"
+        for i, (group, known) in enumerate(zip(self._groups, self._values, strict=True)):
+            own = slice(i * len(names), (i + 1) * len(names))
+            times = np.arange(1 - len(known), 1) if self._times is None else self._times[i]
+            rows, times = stagger(values[:, own], np.isnan(known[::-1]).argmin(axis=0), times)
+            lost = " ".join(np.array(names)[diverged[own]])
+            before = "" if self._by is None else csv_cells([group]) + ","
+            after = "," + csv_cells([lost]) if flagged else ""
+            numeric = isinstance(times, np.ndarray) and times.dtype.kind == "f"
+            written = (f"{time:.15g}" for time in times) if numeric else times.astype(str)
+            numbered = csv_rows(np.zeros(len(rows), np.int64), rows).decode().splitlines()
+            for time, line in zip(written, numbered, strict=True):
+                cells = line.removeprefix("0,").replace("-nan", "").replace("nan", "")
+                yield f"{before}{time},{cells}{after}\n"
+
+
+def _are_compact_dates(numbers: Floats) -> bool:
+    """Whether they look like 20240131."""
+    month, day = numbers // 100 % 100, numbers % 100
+    in_range = (numbers > 1800_00_00) & (numbers < 2200_00_00) & (day == day.round())
+    return bool((in_range & (month >= 1) & (month <= 12) & (day >= 1) & (day <= 31)).all())
+
+
+@contextmanager
+def _naming(path: str | os.PathLike[str], place: str = "") -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        named = str(error).startswith(str(path))
+        raise InputError(str(error) if named else f"{path}{place}: {error}") from None
+
+
+def csv_cells(cells: Sequence[str]) -> str:
+    """Users' text as cells of a CSV row. A leading apostrophe keeps a formula from being run."""
+    safe = ("'" * bool(_FORMULA.match(cell)) + cell for cell in cells)
+    return ",".join(
+        '"' + cell.replace('"', '""') + '"' if re.search(r'[,"\r\n]', cell) else cell
+        for cell in safe
+    )
