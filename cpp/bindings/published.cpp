@@ -1,7 +1,50 @@
-#include <pybind11/pybind11.h>
+#include <pybind11/stl.h>
+
+#include "ariel_fast/kernels/window.hpp"
+#include "support.hpp"
 
 namespace ariel_fast::bindings {
+namespace {
 
-void bind_published(pybind11::module_) {}
+using Array = py::array_t<double>;
+using Edges = std::tuple<double, double, double>;
+
+Edges edges_of(const Window& window) { return {window.ingress, window.egress, window.ramp}; }
+
+Window window_of(const Edges& edges) {
+  const auto [ingress, egress, ramp] = edges;
+  return {ingress, egress, ramp};
+}
+
+Edges dip(const Small<>& x, const Small<>& y, int degree) {
+  const auto positions = span_of(x), values = span_of(y);
+  return edges_of(
+      without_gil(1, [&](const Execution&) { return find_dip(positions, values, degree); }));
+}
+
+std::tuple<Edges, double, Array, double> fit(const Small<>& x, const Small<>& y, const Edges& start,
+                                             int degree) {
+  const auto positions = span_of(x), values = span_of(y);
+  WindowFit found = without_gil(
+      1, [&](const Execution&) { return fit_window(positions, values, window_of(start), degree); });
+  return {edges_of(found.window), found.depth, to_array(std::move(found.drift)),
+          found.squared_error};
+}
+
+Array derivatives(const Small<>& x, const Edges& window, double depth, const Small<>& drift) {
+  const auto terms = span_of(drift);
+  const WindowFit model{window_of(window), depth, {terms.begin(), terms.end()}};
+  return to_array(window_derivatives(span_of(x), model), {drift.size() + 4, x.size()});
+}
+
+}  // namespace
+
+void bind_published(py::module_ module) {
+  using py::arg;
+  module.def("find_dip", &dip, arg("x"), arg("y"), arg("degree"));
+  module.def("fit_window", &fit, arg("x"), arg("y"), arg("start"), arg("degree"));
+  module.def("window_derivatives", &derivatives, arg("x"), arg("window"), arg("depth"),
+             arg("drift"));
+}
 
 }  // namespace ariel_fast::bindings

@@ -1,0 +1,182 @@
+#include "ariel_fast/kernels/window.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <stdexcept>
+
+#include "ariel_fast/kernels/polynomial.hpp"
+#include "kernels/basis.hpp"
+#include "numerics/least_squares.hpp"
+#include "runtime/vectorised.hpp"
+
+namespace ariel_fast {
+namespace {
+
+constexpr Index kGridCells = 96;
+constexpr Index kWindowTerms = 4;
+constexpr int kMostRounds = 40;
+// A step that gains less than this many variances of one sample ends the fit.
+constexpr double kLeastGain = 0.01;
+
+void check_curve(std::span<const double> x, std::span<const double> y, int degree) {
+  if (x.size() != y.size() || std::ssize(x) <= degree + 1 + kWindowTerms) {
+    throw std::invalid_argument("x and y must have one length, above the number of parameters");
+  }
+}
+
+// Writes the derivatives, and after them the model.
+ARIEL_FAST_VECTORISED void evaluate(const double* x, Index count, const double* basis,
+                                    const WindowFit& fit, double* table) {
+  const Index terms = std::ssize(fit.drift);
+  double *rest = table + terms * count, *model = rest + kWindowTerms * count;
+  std::fill_n(model, count, 0.0);
+  for (Index k = 0; k < terms; ++k) {
+    const double coefficient = fit.drift[k];
+    for (Index i = 0; i < count; ++i) model[i] += coefficient * basis[k * count + i];
+  }
+  const auto [ingress, egress, ramp] = fit.window;
+  const double depth = fit.depth, rate = 1 / ramp;
+#pragma omp simd
+  for (Index i = 0; i < count; ++i) {
+    const auto clip = [](double u) { return u < 0 ? 0 : u > 1 ? 1 : u; };
+    const double a = clip((x[i] - ingress) * rate + 0.5), b = clip((x[i] - egress) * rate + 0.5);
+    const double window = a * a * (3 - 2 * a) - b * b * (3 - 2 * b), drift = model[i];
+    const double scale = 6 * drift * depth * rate;
+    const double falling = scale * a * (1 - a), rising = scale * b * (1 - b);
+    rest[i] = -drift * window;
+    rest[count + i] = falling;
+    rest[2 * count + i] = -rising;
+    rest[3 * count + i] = falling * (a - 0.5) - rising * (b - 0.5);
+    table[i] = 1 - depth * window;
+    model[i] = drift * table[i];
+  }
+  for (Index k = 1; k < terms; ++k) {
+    for (Index i = 0; i < count; ++i) table[k * count + i] = table[i] * basis[k * count + i];
+  }
+}
+
+ARIEL_FAST_VECTORISED double to_residuals(const double* y, Index count, double* model) {
+  double squares = 0;
+#pragma omp simd reduction(+ : squares)
+  for (Index i = 0; i < count; ++i) {
+    model[i] = y[i] - model[i];
+    squares += model[i] * model[i];
+  }
+  return squares;
+}
+
+// Marquardt's step, from the triangular factor of the derivatives and the residuals.
+std::vector<double> damped_step(std::vector<double> triangle, Index unknowns, double damping) {
+  const Index size = unknowns + 1;
+  std::vector<double> diagonal(unknowns * size), step(unknowns);
+  const auto factor = row_major(triangle.data(), size, size);
+  for (Index k = 0; k < unknowns; ++k) {
+    double norm = 0;
+    for (Index j = 0; j <= k; ++j) norm += factor(j, k) * factor(j, k);
+    diagonal[k * size + k] = norm > 0 ? std::sqrt(damping * norm) : 1;
+  }
+  absorb_rows(factor, row_major(diagonal.data(), unknowns, size));
+  for (Index k = 0; k < unknowns; ++k) step[k] = factor(k, unknowns);
+  back_substitute(factor, step);
+  return step;
+}
+
+// An edge moves by at most a ramp, beyond which its derivative says nothing.
+WindowFit moved(WindowFit fit, std::span<const double> step, double shortest_ramp) {
+  for (std::size_t k = 0; k < fit.drift.size(); ++k) fit.drift[k] += step[k];
+  const auto rest = step.last(kWindowTerms);
+  auto& [ingress, egress, ramp] = fit.window;
+  fit.depth += rest[0];
+  ingress += std::clamp(rest[1], -ramp, ramp);
+  egress = std::max(egress + std::clamp(rest[2], -ramp, ramp), ingress + shortest_ramp);
+  ramp = std::min(std::max(ramp + std::clamp(rest[3], -ramp / 2, ramp), shortest_ramp),
+                  egress - ingress);
+  return fit;
+}
+
+}  // namespace
+
+Window find_dip(std::span<const double> x, std::span<const double> y, int degree) {
+  check_curve(x, y, degree);
+  const Index count = std::ssize(x), terms = degree + 1, cells = std::min(count, kGridCells);
+  const std::vector<double> polynomials = chebyshev_basis(x, {}, degree);
+  const OrthonormalBasis basis(row_major(polynomials.data(), terms, count).transposed(), {});
+  const auto edge = [&](Index cell) { return cell * count / cells; };
+
+  // Running sums of each orthonormal shape, and of what they leave of y.
+  std::vector<double> residuals(y.begin(), y.end()), storage((cells + 1) * (terms + 1));
+  const auto sums = row_major(storage.data(), cells + 1, terms + 1);
+  for (Index k = 0; k <= terms; ++k) {
+    const double* values = k < terms ? &basis.shapes()(k, 0) : residuals.data();
+    for (Index cell = 0; cell < cells; ++cell) {
+      sums(cell + 1, k) = std::reduce(values + edge(cell), values + edge(cell + 1), sums(cell, k));
+    }
+    if (k == terms) break;
+    const double amount = std::transform_reduce(values, values + count, y.data(), 0.0);
+    for (Index i = 0; i < count; ++i) residuals[i] -= amount * values[i];
+  }
+
+  double best = 0;
+  Index first = count / 3, last = count - first;
+  for (Index a = 0; a < cells; ++a) {
+    for (Index b = a + 1; b <= cells; ++b) {
+      const double dip = sums(a, terms) - sums(b, terms);
+      if (dip <= 0) continue;
+      auto norm = static_cast<double>(edge(b) - edge(a));
+      for (Index k = 0; k < terms; ++k) norm -= std::pow(sums(b, k) - sums(a, k), 2);
+      if (norm > 1e-3 && dip * dip > best * norm) {
+        best = dip * dip / norm, first = edge(a), last = edge(b);
+      }
+    }
+  }
+  return {first > 0 ? (x[first - 1] + x[first]) / 2 : x.front() - 2,
+          last < count ? (x[last - 1] + x[last]) / 2 : x.back() + 2,
+          std::max((x[last - 1] - x[first]) / 8, 4.0 / static_cast<double>(cells))};
+}
+
+WindowFit fit_window(std::span<const double> x, std::span<const double> y, Window start,
+                     int degree) {
+  check_curve(x, y, degree);
+  if (!(start.ramp > 0)) throw std::invalid_argument("the ramp must be longer than zero");
+  const Index count = std::ssize(x), unknowns = degree + 1 + kWindowTerms, size = unknowns + 1;
+  const auto samples = static_cast<double>(count);
+  const std::vector<double> basis = chebyshev_basis(x, {}, degree);
+  std::vector<double> table(size * count), triangle(size * size);
+  const auto error_of = [&](const WindowFit& fit) {
+    evaluate(x.data(), count, basis.data(), fit, table.data());
+    return to_residuals(y.data(), count, &table[unknowns * count]);
+  };
+
+  WindowFit best{start, 0, std::vector<double>(degree + 1)};
+  best.drift[0] = y[0];
+  best.squared_error = error_of(best);
+  double damping = 1e-8;
+  bool improved = true;
+  for (int round = 0; round < kMostRounds && damping < 1e3; ++round) {
+    if (improved) {
+      std::fill(triangle.begin(), triangle.end(), 0.0);
+      absorb_rows(row_major(triangle.data(), size, size),
+                  row_major(table.data(), size, count).transposed());
+    }
+    WindowFit trial = moved(best, damped_step(triangle, unknowns, damping), 2 / samples);
+    trial.squared_error = error_of(trial);
+    const double gain = best.squared_error - trial.squared_error;
+    improved = gain > 0;
+    damping = improved ? damping / 10 : std::max(damping * 10, 1e-3);
+    if (improved) best = std::move(trial);
+    if (round > 0 && std::abs(gain) * samples <= kLeastGain * best.squared_error) break;
+  }
+  return best;
+}
+
+std::vector<double> window_derivatives(std::span<const double> x, const WindowFit& fit) {
+  const Index terms = std::ssize(fit.drift), count = std::ssize(x);
+  const std::vector<double> basis = chebyshev_basis(x, {}, static_cast<int>(terms) - 1);
+  std::vector<double> table((terms + kWindowTerms + 1) * count);
+  evaluate(x.data(), count, basis.data(), fit, table.data());
+  table.resize((terms + kWindowTerms) * count);
+  return table;
+}
+
+}  // namespace ariel_fast

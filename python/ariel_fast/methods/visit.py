@@ -1,0 +1,139 @@
+"""One visit, made ready for the methods that assume a flat transit."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ariel_fast._core import kernels
+from ariel_fast.base.arrays import Floats
+from ariel_fast.base.errors import InputError
+from ariel_fast.data.curves import LightCurves
+from ariel_fast.data.flags import Flag
+from ariel_fast.methods.transit_check import check_transit
+
+FEWEST_TIMES = 20
+# The authors count in the frames of an unbinned Ariel visit.
+ARIEL_FRAMES = 5625
+
+_SPIKE = 7.0
+_MANY_SPIKES = 0.01
+
+
+class ChannelFits(NamedTuple):
+    """Linear fits to each channel's flux over its mean. Dead channels are NaN.
+
+    Attributes:
+        amounts: (terms, channels).
+        variance: (channels,) of the last term.
+    """
+
+    amounts: Floats
+    variance: Floats
+
+
+class Visit:
+    """The usable rows in order of time, their white curve, and the check of its transit.
+
+    Attributes:
+        x: (times,) rising from -1 to 1.
+        flux: (times, channels).
+        level: (channels,) the mean flux, or NaN for a dead channel.
+        noise: (channels,) of one point, over the level.
+        sensor: (channels,) a number for each sensor.
+        weights: (channels,) shares in the white curve. Only the largest sensor has any.
+        white: (times,) near 1.
+        flags: Those of the curves, and what was found here.
+        doubt: (channels,) the error of a depth that broken assumptions may cause.
+        shared: Results that methods leave for each other.
+    """
+
+    def __init__(self, curves: LightCurves) -> None:
+        self.wavelength, self.time, self.flux = curves.wavelength, curves.time, curves.flux
+        self.flags = set(curves.flags)
+        self.sensor = _number_sensors(curves.sensor)
+        self.shared: dict[str, object] = {}
+        if not (np.isfinite(self.time).all() and (self.time[1:] >= self.time[:-1]).all()):
+            self._keep(np.argsort(self.time, kind="stable")[: np.isfinite(self.time).sum()])
+        self._average_channels()
+        if not (seen := np.isfinite(self.white + self.time)).all():
+            self._keep(np.flatnonzero(seen))
+            self._average_channels()
+        if (spikes := _spikes(self.white)).any():
+            if spikes.mean() > _MANY_SPIKES:
+                self.flags.add(Flag.OUTLIERS)
+            self._keep(np.flatnonzero(~spikes))
+            self._average_channels()
+
+        self.x: Floats = (self.time - self.time[0]) * (2 / (self.time[-1] - self.time[0])) - 1
+        self.transit = check_transit(self.x, self.white)
+        self.flags |= self.transit.flags
+        # Limbs darken roughly as 1 / wavelength in the visible and near infrared.
+        darkening = self.transit.darkening * np.fmax(2 / np.fmax(self.wavelength, 0.5), 1)
+        self.doubt: Floats = np.hypot(self.transit.doubt, darkening)
+
+    @property
+    def contact_times(self) -> Floats:
+        """The four contacts in days. Those of a cut transit may lie beyond the data."""
+        share = (np.array(self.transit.fit.window.contacts()) + 1) / 2
+        return self.time[0] + share * (self.time[-1] - self.time[0])
+
+    def rows(self, frames: int) -> int:
+        """The rows, at least one, that span as much of this visit as `frames` do of Ariel's."""
+        return max(1, round(frames * len(self.x) / ARIEL_FRAMES))
+
+    def fit_channels(self, shapes: Floats, kept: Floats | None = None) -> ChannelFits:
+        """Fit (terms, times) `shapes` to the rows where `kept` is 1."""
+        amounts, covariance = kernels.fit_columns(shapes.T, self.flux, kept)
+        return ChannelFits(amounts / self.level, covariance[:, -1, -1] * self.noise**2)
+
+    def _keep(self, rows: NDArray[np.intp]) -> None:
+        self.time, self.flux = self.time[rows], self.flux[rows]
+
+    def _average_channels(self) -> None:
+        if len(self.time) < FEWEST_TIMES or self.time[0] == self.time[-1]:
+            raise InputError(
+                f"this method needs at least {FEWEST_TIMES} times with a usable flux, "
+                f"not {len(np.unique(self.time))}"
+            )
+        level, noise = kernels.channel_statistics(self.flux)
+        alive = (noise > 0) & (level > noise) & np.isfinite(self.wavelength)
+        if not alive.any():
+            raise InputError("no channel has a positive flux that varies with time")
+        self.level: Floats = np.where(alive, level, np.nan)
+        self.noise: Floats = noise / self.level
+        largest = np.bincount(self.sensor[alive]).argmax()
+        weights = np.where(alive & (self.sensor == largest), self.noise**-2, 0)
+        self.weights: Floats = weights / weights.sum()
+        self.white: Floats = kernels.white_curve(
+            self.flux, self.weights / np.where(alive, level, 1), level
+        )
+
+
+def moving_mean(values: Floats, width: int) -> Floats:
+    """The mean of `width` samples around each one, or of fewer at the ends."""
+    if width == 1:
+        return values
+    box = np.ones(width)
+    return np.convolve(values, box, "same") / np.convolve(np.ones(len(values)), box, "same")
+
+
+def _number_sensors(names: NDArray[np.str_]) -> NDArray[np.intp]:
+    numbers = np.zeros(len(names), np.intp)
+    starts = np.flatnonzero(names[1:] != names[:-1]) + 1
+    known = dict.fromkeys(names[:1].tolist(), 0)
+    for start in starts:
+        numbers[start:] = known.setdefault(names[start], len(known))
+    return numbers
+
+
+def _spikes(white: Floats) -> NDArray[np.bool_]:
+    """The samples far from the median of the five around them, which follows any ramp."""
+    padded = np.concatenate([white[2:0:-1], white, white[-2:-4:-1]])
+    a, b, c, d = padded[:-4], padded[1:-3], padded[3:-1], padded[4:]
+    low = np.maximum(np.minimum(a, b), np.minimum(c, d))
+    high = np.minimum(np.maximum(a, b), np.maximum(c, d))
+    beyond = np.maximum(white - np.maximum(low, high), np.minimum(low, high) - white)
+    steps = np.abs(white[1:] - white[:-1])
+    typical = np.partition(steps, len(steps) // 2)[len(steps) // 2]
+    return beyond > _SPIKE * typical if typical else np.zeros(len(white), bool)
