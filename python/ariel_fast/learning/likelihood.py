@@ -25,7 +25,8 @@ class SigmaEstimator(Estimator):
 def sigma_samples(X: ArrayLike, y: ArrayLike) -> tuple[Floats, Floats]:
     """The finite samples' features, and the root mean square of each one's errors."""
     features = as_rows(X, "X")
-    size = rms(as_rows(y, "y", len(features)), axis=1)
+    errors = as_rows(y, "y", len(features))
+    size = np.sqrt(np.einsum("nc,nc->n", errors, errors) / errors.shape[1])
     usable = finite_rows(features, size)
     return features[usable], np.maximum(size[usable], SMALLEST_SIGMA)
 
@@ -70,19 +71,20 @@ def fit_sigma(
 
     Fisher scoring from `start`; a step that gains nothing is halved.
     """
+    columns = np.ascontiguousarray(basis.T)
 
     def sigma_of(coefficients: Floats) -> Floats:
-        return np.maximum(np.einsum("nk,k->n", basis, coefficients), floor)
+        return np.maximum(np.einsum("kn,k->n", columns, coefficients), floor)
 
     def cost(sigma: Floats) -> float:
         return float(np.mean(np.log(sigma) + 0.5 * (size / sigma) ** 2))
 
     best, sigma = start, sigma_of(start)
     for _ in range(ROUNDS):
-        scaled, lowest = basis / sigma[:, None], cost(sigma)
+        scaled, lowest = columns / sigma, cost(sigma)
         # einsum, unlike BLAS, adds in the same order at any thread count.
-        gram = np.einsum("nk,nl->kl", scaled, scaled)
-        step = solve(gram, np.einsum("nk,n->k", scaled, (1 + (size / sigma) ** 2) / 2)) - best
+        gram = np.einsum("kn,ln->kl", scaled, scaled)
+        step = solve(gram, np.einsum("kn,n->k", scaled, (1 + (size / sigma) ** 2) / 2)) - best
         trials = (best + step / 2**halvings for halvings in range(20))
         better = next((c for c in trials if cost(sigma_of(c)) < lowest - 1e-9), None)
         if better is None:

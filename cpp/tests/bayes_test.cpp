@@ -1,0 +1,70 @@
+#include <cmath>
+#include <random>
+#include <stdexcept>
+
+#include "ariel_fast/bayes/spectrum.hpp"
+#include "ariel_fast/bayes/visit.hpp"
+#include "bayes/priors.hpp"
+#include "check.hpp"
+
+using namespace ariel_fast;
+
+namespace {
+
+struct Curves {
+  static constexpr Index kTimes = 600, kChannels = 5;
+  std::vector<double> hours, flux, wavelength{0.7, 2.0, 2.5, 3.0, 3.5};
+  std::vector<int> sensor{0, 1, 1, 1, 1};
+
+  Curves() {
+    std::mt19937 engine(1);
+    std::normal_distribution<double> noise(0, 1e-4);
+    for (Index i = 0; i < kTimes; ++i) {
+      const double t = hours.emplace_back(7.5 * static_cast<double>(i) / kTimes);
+      const double window = bayes::ramp((t - 2.5) / 0.1).value - bayes::ramp((t - 5) / 0.1).value;
+      for (const double colour : wavelength) {
+        flux.push_back(colour * ((1 + 2e-4 * t) * (1 - 0.004 * window) + noise(engine)));
+      }
+    }
+  }
+  bayes::VisitFit fit(bayes::Edges guess) const {
+    return bayes::fit_visit(hours, wavelength, sensor, row_major(flux.data(), kTimes, kChannels),
+                            guess);
+  }
+};
+
+}  // namespace
+
+TEST(the_ramp_is_symmetric_and_has_the_slope_that_it_states) {
+  for (double x = -1.1; x < 1.1; x += 0.013) {
+    CHECK_NEAR(bayes::ramp(x).value + bayes::ramp(-x).value, 1, 1e-12);
+    CHECK_NEAR(bayes::ramp(x).slope, (bayes::ramp(x + 1e-7).value - bayes::ramp(x).value) / 1e-7,
+               1e-4);
+  }
+}
+
+TEST(recovers_the_edges_and_the_depth_from_a_poor_guess) {
+  const Curves curves;
+  const auto fit = curves.fit({2.4, 5.15, 0.2});
+  CHECK(fit.converged && !fit.poor_fit);
+  CHECK_NEAR(fit.edges.ingress, 2.5, 0.005);
+  CHECK_NEAR(fit.edges.egress, 5, 0.005);
+  const std::vector<std::vector<bayes::Likelihood>> planets{
+      {{fit.depth, fit.variance, fit.patterns}}};
+  const std::vector<int> photometer{1, 0, 0, 0, 0};
+  const auto posterior =
+      bayes::solve_spectra(planets, {curves.wavelength, photometer, {}}, true)[0];
+  for (Index c = 0; c < Curves::kChannels; ++c) {
+    CHECK(posterior.sigma[c] < 4e-5);
+    CHECK_NEAR(posterior.depth[c], 0.004, 4 * posterior.sigma[c]);
+  }
+}
+
+TEST(refuses_what_it_cannot_fit) {
+  Curves curves;
+  CHECK_THROWS(std::invalid_argument, curves.fit({NAN, 5, 0.1}));
+  curves.flux.assign(curves.flux.size(), NAN);
+  CHECK_THROWS(std::invalid_argument, curves.fit({2.5, 5, 0.1}));
+  curves.sensor.pop_back();
+  CHECK_THROWS(std::invalid_argument, curves.fit({2.5, 5, 0.1}));
+}
