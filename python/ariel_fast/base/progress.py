@@ -1,5 +1,6 @@
 """Progress bars on standard error."""
 
+import sys
 import time
 from collections.abc import Iterable, Iterator
 from typing import TypeVar
@@ -17,4 +18,5 @@ def track(items: Iterable[Item], total: int | None, unit: str, show: bool) -> It
         if show and done != total and time.monotonic() > due:
             from tqdm import tqdm  # only now: importing it takes as long as a small job
 
-            yield from tqdm(remaining, total=total, initial=done, unit=unit, mininterval=1)
+            pause = 1 if sys.stderr.isatty() else 10  # a log keeps every redrawn bar
+            yield from tqdm(remaining, total=total, initial=done, unit=unit, mininterval=pause)

@@ -37,6 +37,16 @@ def with_settings(owner: Settings, assignments: Iterable[str], title: str) -> Se
     return dataclasses.replace(owner, **changes) if changes else owner  # type: ignore[type-var]
 
 
+def as_typed(value: Any) -> str:
+    """A recorded setting, spelled as on the command line. A record's first value is its name."""
+    if isinstance(value, list | tuple):
+        return "+".join(map(as_typed, value))
+    if isinstance(value, dict) and value:
+        (_, name), *fields = value.items()
+        return ":".join([str(name), *(f"{key}={as_typed(each)}" for key, each in fields)])
+    return str(value)
+
+
 def _may_be_none(owner: Any, name: str) -> bool:
     return "None" in str(owner.__dataclass_fields__[name].type)
 
@@ -50,7 +60,8 @@ def _convert(text: str, current: Any, optional: bool = False) -> Any:
     if isinstance(current, int | float | str):
         return type(current)(text)
     if isinstance(current, tuple):
-        return tuple(_convert(item, next(iter(current), None)) for item in text.split("+") if item)
+        like = next((item for item in current if isinstance(item, int | float | str)), None)
+        return tuple(_convert(item.strip(), like) for item in text.split("+") if item.strip())
     if current is not None:
         raise ValueError(text)
     try:

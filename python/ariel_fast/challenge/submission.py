@@ -77,7 +77,7 @@ def write_submission(
         )
     sound = (np.isfinite(depth) & np.isfinite(sigma) & (sigma >= 0)).all(axis=1)
     if not sound.all():
-        planets = some_of(ids[row] for row in np.flatnonzero(~sound))
+        planets = some_of(np.asarray(ids)[~sound])
         raise InputError(f"{path}: no finite depth and sigma for {planets}")
     with atomic_write(path) as stream:
         stream.write(",".join(["planet_id", *COLUMNS]).encode() + b"\n")

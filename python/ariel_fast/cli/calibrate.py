@@ -12,7 +12,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "-o", "--output", required=True, metavar="CURVES", help="the folder to make or resume"
     )
     parser.add_argument(
-        "--cubes", action="store_true", help="also store each sensor's binned image cube"
+        "--cubes",
+        action="store_true",
+        help="also store the binned image cubes; with --recipe, they are the organisers'",
     )
     add_data(parser, curves=False)
     add_run(parser, cache=False)

@@ -5,7 +5,10 @@ arguments that the workflows take.
 """
 
 import argparse
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from ariel_fast.calibration import Calibration
 
 
 def add_threads(parser: "argparse._ActionsContainer") -> None:
@@ -39,26 +42,32 @@ def add_data(
     )
     group = parser.add_argument_group("calibration of raw files")
     group.add_argument("--recipe", action="store_true", help="follow the organisers' exact recipe")
-    group.add_argument(
-        "--calibration",
-        action="append",
-        default=[],
-        metavar="NAME=VALUE",
-        help="change a setting of the default or of the recipe; repeat it, or use commas",
-    )
+    for flag, metavar, summary in [
+        ("--calibration", "NAME=VALUE", "set binning, extraction, double or steps (as A+B+C)"),
+        ("--with-step", "STEP[:NAME=VALUE]", "add a step, or change its settings"),
+        ("--without-step", "STEP", "leave out a step"),
+    ]:
+        group.add_argument(flag, action="append", default=[], metavar=metavar, help=summary)
 
 
 def data_options(options: argparse.Namespace) -> dict[str, Any]:
     """`split`, `calibration` and, where it was offered, `stars`."""
-    calibration = None
-    if options.recipe or options.calibration:
-        from ariel_fast.base.settings import with_settings
-        from ariel_fast.calibration import Calibration
-
-        preset = Calibration.organisers() if options.recipe else Calibration()
-        calibration = with_settings(preset, ",".join(options.calibration).split(","), "calibration")
+    given = options.recipe or options.calibration or options.with_step or options.without_step
     stars = {"stars": options.stars} if "stars" in options else {}
-    return {"split": options.split, "calibration": calibration, **stars}
+    return {"split": options.split, "calibration": _calibration(options) if given else None} | stars
+
+
+def _calibration(options: argparse.Namespace) -> "Calibration":
+    from ariel_fast.base.settings import with_settings
+    from ariel_fast.calibration import Calibration, Step
+
+    preset = Calibration.organisers() if options.recipe else Calibration()
+    calibration = with_settings(preset, ",".join(options.calibration).split(","), "calibration")
+    for text in options.with_step:
+        name, *settings = text.replace(",", ":").split(":")
+        step = with_settings(Step.from_dict(name), settings, f"step {name}")
+        calibration = calibration.with_steps(step)
+    return calibration.without(*(type(Step.from_dict(name)) for name in options.without_step))
 
 
 def add_run(parser: argparse.ArgumentParser, *, cache: bool = True) -> None:

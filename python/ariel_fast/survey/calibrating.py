@@ -14,7 +14,7 @@ from ariel_fast.data.star import StarInfo
 from ariel_fast.files.atomic import atomic_write, remove_drafts
 from ariel_fast.files.curves import read_curves, save_curves
 from ariel_fast.survey.damage import load_checked, nothing_sound, noting_faults, stop_if_strict
-from ariel_fast.survey.fingerprints import fingerprint, visit_fingerprint
+from ariel_fast.survey.fingerprints import fingerprint, steps_fingerprint, visit_fingerprint
 from ariel_fast.survey.manifest import (
     MANIFEST,
     Manifest,
@@ -63,7 +63,7 @@ class Calibrated:
 
 
 class Outcome(NamedTuple):
-    """One visit's result. If nothing was stored, the last cause says why."""
+    """One visit's result. `kept` means that an earlier run stored it."""
 
     causes: list[str]
     stored: bool = False
@@ -77,27 +77,29 @@ class CalibrateVisit:
 
     folder: Path
     cubes: bool
+    code: str
     strict: bool
 
     def __call__(self, visit: Visit, star: StarInfo, threads: int) -> Outcome:
         assert isinstance(visit, RawFiles)
         path = self.folder / visit_name(visit.planet, visit.index)
-        inputs = fingerprint(visit_fingerprint(visit), self.cubes)
+        inputs = fingerprint(visit_fingerprint(visit), self.cubes, self.code)
         with suppress(InputError):
             curves, origin = read_curves(path, verify=True)
             # A fault may pass, like a network disk's, so a visit that had one is tried again.
             if origin.get("inputs") == inputs and not origin.get("faults"):
                 return Outcome([], True, True, curves.flags)
         causes: list[str] = []
-        images = None
+        made, images = None, {}
         with noting_faults(causes, self.strict):
-            curves = load_checked(visit, causes, threads)
-            images = visit.cubes(threads) if self.cubes else {}
-        if images is None:
+            made = load_checked(visit, causes, threads)
+            if self.cubes and Flag.SENSOR_LOST not in made.flags:
+                images = visit.cubes(threads)
+        if made is None:
             return Outcome(causes)
         origin = {"inputs": inputs, "calibration": visit.settings(), "faults": causes}
-        save_curves(path, curves, origin, {f"cubes/{name}": cube for name, cube in images.items()})
-        return Outcome(causes, True, False, curves.flags)
+        save_curves(path, made, origin, {f"cubes/{name}": cube for name, cube in images.items()})
+        return Outcome(causes, True, False, made.flags)
 
 
 def calibrate_source(source: Source, folder: Path, cubes: bool, run: Run) -> Calibrated:
@@ -117,7 +119,7 @@ def calibrate_source(source: Source, folder: Path, cubes: bool, run: Run) -> Cal
         )
         write_manifest(folder, manifest)
         outcomes = []
-        task = CalibrateVisit(folder, cubes, run.strict)
+        task = CalibrateVisit(folder, cubes, steps_fingerprint(source), run.strict)
         with map_visits(task, source, run, lambda cause: Outcome([cause])) as results:
             for visit, outcome in results:
                 faults += [Fault(visit.planet, visit.index, cause) for cause in outcome.causes]

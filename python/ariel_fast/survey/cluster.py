@@ -62,19 +62,19 @@ def map_on_cluster(
     def submit(jobs: list[Job], size: int) -> list[tuple[list[Job], Any]]:
         batches = [jobs[start : start + size] for start in range(0, len(jobs), size)]
         # Inside a partial, Dask does not search the arguments for keys and futures.
-        calls = [partial(work, batch) for batch in batches]
-        return [
-            (batch, client.submit(call, pure=False))
-            for batch, call in zip(batches, calls, strict=True)
-        ]
+        return [(batch, client.submit(partial(work, batch), pure=False)) for batch in batches]
 
     def results() -> Iterator[Result]:
         while pending:
             batch, future = pending[0]
+            done, again = [], []
             try:
-                done, again = future.result(), []
+                done += future.result()
             except KilledWorker:
-                done, again = ([lost(KILLED)], []) if len(batch) == 1 else ([], submit(batch, 1))
+                if len(batch) == 1:
+                    done.append(lost(KILLED))
+                else:
+                    again += submit(batch, 1)
             except CancelledError as error:
                 raise InputError(f"the Dask scheduler dropped the work: {error}") from error
             pending.popleft()[1].release()  # frees the result on the worker

@@ -5,28 +5,49 @@ import hashlib
 import json
 import os
 import sys
+from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
+from types import CodeType, FunctionType
 from typing import Any
 
 import numpy as np
 
 from ariel_fast import _core
-from ariel_fast.methods.interface import Method
-from ariel_fast.survey.visits import Visit
+from ariel_fast.base.errors import InputError
+from ariel_fast.base.settings import settings_of
+from ariel_fast.challenge.sensors import SENSORS
+from ariel_fast.survey.sources import Source
+from ariel_fast.survey.visits import RawFiles, Visit
 
 _WHOLE_FILE_BYTES, _END_BYTES = 8 << 20, 1 << 16
 
 
 def fingerprint(*parts: Any) -> str:
-    """A digest of JSON-ready values, arrays, bytes, dataclasses and methods."""
+    """A digest of JSON-ready values, arrays, bytes, functions and dataclasses."""
     return hashlib.sha256(json.dumps(parts, default=_describe).encode()).hexdigest()
 
 
 def visit_fingerprint(visit: Visit) -> str:
     """Covers a visit's files, its calibration settings, and this package's code."""
-    files = [_file_fingerprint(path) for path in visit.files()]
-    return fingerprint(visit.planet, visit.index, files, visit.settings(), _code_fingerprint())
+    paths, converters = visit.files(), []
+    if isinstance(visit, RawFiles):
+        from ariel_fast.challenge.raw_tables import read_adc
+
+        # Only its own row counts, so that mending another planet's does not undo its work.
+        paths.remove(visit.raw.adc_file)
+        for sensor in SENSORS:
+            with suppress(InputError):  # loading the visit will name the cause
+                converters.append(read_adc(visit.raw, sensor))
+    files = [_file_fingerprint(path) for path in paths]
+    return fingerprint(files, converters, visit.settings(), _code_fingerprint())
+
+
+def steps_fingerprint(source: Source) -> str:
+    """Covers the code of any calibration steps that the user wrote."""
+    first = source.visits[0]
+    return fingerprint(*(first.calibration.steps if isinstance(first, RawFiles) else ()))
 
 
 @cache
@@ -62,18 +83,23 @@ def _describe(value: Any) -> Any:
         return [value.dtype.str, value.shape, value.tobytes()]
     if isinstance(value, set | frozenset):
         return sorted(map(repr, value))
-    if isinstance(value, Method):
-        options = {name: option for name, option in vars(value).items() if name != "learnt"}
-        return [type(value).__qualname__, options, _own_code(type(value))]
-    if dataclasses.is_dataclass(value):
-        return [type(value).__qualname__, vars(value)]
+    if isinstance(value, FunctionType):
+        return [value.__code__, value.__defaults__]
+    if isinstance(value, CodeType):
+        return [value.co_code, value.co_names, value.co_consts]
+    if dataclasses.is_dataclass(value) and not isinstance(value, type):
+        return [type(value).__qualname__, settings_of(value), [*_foreign_code(type(value))]]
     return repr(value)
 
 
-def _own_code(method: type[Method]) -> Any:
-    """The file that defines a method, or in a notebook the compiled form of its `measure`."""
-    path = getattr(sys.modules.get(method.__module__), "__file__", None)
-    if path and Path(path).is_file():
-        return _file_fingerprint(Path(path))
-    code = method.measure.__code__
-    return [code.co_code, code.co_names, [c for c in code.co_consts if type(c) is not type(code)]]
+def _foreign_code(kind: type) -> Iterator[Any]:
+    """The files that define a user's class and its bases, and its functions as they were loaded."""
+    for base in kind.__mro__[:-1]:
+        if base.__module__.partition(".")[0] not in ("ariel_fast", "abc"):
+            path = getattr(sys.modules.get(base.__module__), "__file__", None)
+            yield path and _file_fingerprint(Path(path))
+            yield [
+                member
+                for name, member in vars(base).items()
+                if isinstance(member, FunctionType) and not name.startswith("__")
+            ]

@@ -77,6 +77,6 @@ def read_manifest(folder: Path, damaged_ok: bool = False) -> Manifest | None:
 
 
 def write_manifest(folder: Path, manifest: Manifest) -> None:
-    text = json.dumps({"version": VERSION, **asdict(manifest)}, indent=1, sort_keys=True)
+    text = json.dumps({"version": VERSION, **asdict(manifest)}, indent=1)
     with atomic_write(folder / MANIFEST) as stream:
         stream.write(text.encode() + b"\n")

@@ -17,6 +17,7 @@ from ariel_fast.data.flags import Flag
 from ariel_fast.data.prediction import Fault
 from ariel_fast.data.star import StarInfo
 from ariel_fast.files.atomic import remove_drafts
+from ariel_fast.files.outputs import check_output
 from ariel_fast.methods.interface import MeasuredPlanet, Measurement, Method
 from ariel_fast.survey.damage import (
     NO_TRANSIT,
@@ -67,12 +68,13 @@ def measure_source(
     It is an InputError if no planet is sound for any of the methods.
     """
     run = run or Run()
-    cache = None if run.cache is None else Path(run.cache).absolute()
-    if cache:
-        cache.mkdir(parents=True, exist_ok=True)
-        remove_drafts(cache, older_than=3600)  # a younger one may be another run's
     untrained = [replace(method, learnt={}) if method.learnt else method for method in methods]
-    task = MeasureVisit(untrained, cache, run.strict)
+    task = MeasureVisit(untrained, run.strict)
+    if run.cache is not None:
+        from ariel_fast.survey.fingerprints import fingerprint, steps_fingerprint
+
+        keys = [fingerprint(method, steps_fingerprint(source)) for method in methods]
+        task = replace(task, cache=_prepare_cache(Path(run.cache).absolute()), keys=keys)
     stop_if_strict(source.listing_faults(), run.strict)
     outcomes: list[list[Outcome]] = []
     with map_visits(
@@ -91,13 +93,21 @@ def measure_source(
     return measured
 
 
+def _prepare_cache(folder: Path) -> Path:
+    check_output(folder / "entry", ())
+    folder.mkdir(parents=True, exist_ok=True)
+    remove_drafts(folder, older_than=3600)  # a younger one may be another run's
+    return folder
+
+
 @dataclass(frozen=True, eq=False)
 class MeasureVisit:
     """The work on one visit. Threads and Dask workers run this same function."""
 
     methods: Sequence[Method]
-    cache: Path | None
     strict: bool
+    cache: Path | None = None
+    keys: Sequence[str] = ()  # a digest of each method, made where its source can be seen
 
     def __call__(self, visit: Visit, star: StarInfo, threads: int) -> list[Outcome]:
         if self.cache is None:
@@ -106,7 +116,7 @@ class MeasureVisit:
         from ariel_fast.survey.fingerprints import fingerprint, visit_fingerprint
 
         inputs = visit_fingerprint(visit)
-        keys = [fingerprint(inputs, method, star)[:32] for method in self.methods]
+        keys = [fingerprint(inputs, key, star)[:32] for key in self.keys]
         paths = [self.cache / f"{visit.planet}_{visit.index}.{key}.npz" for key in keys]
         outcomes = [Outcome(load_measurement(path)) for path in paths]
         due = [at for at, outcome in enumerate(outcomes) if outcome.measurement is None]

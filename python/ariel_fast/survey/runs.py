@@ -23,7 +23,7 @@ Task: TypeAlias = Callable[[Visit, StarInfo, int], Result]
 """Called with a visit, its star and the threads that it may use."""
 
 # Memory, not cores, limits how many raw visits are decoded at once. Each gets a share of threads.
-RAW_VISITS_AT_ONCE = 2
+RAW_VISITS_AT_ONCE = 4
 
 
 @dataclass(frozen=True)
@@ -88,7 +88,7 @@ def _map_on_threads(task: Task[Result], source: Source, threads: int) -> Iterato
     pool = ThreadPoolExecutor(at_once, thread_name_prefix="ariel_fast")
     interrupted = False
     try:
-        yield pool.map(task, visits, stars, [threads // at_once] * len(visits))
+        yield pool.map(task, visits, stars, [-(-threads // at_once)] * len(visits))
     except KeyboardInterrupt:
         interrupted = True
         raise

@@ -1,6 +1,5 @@
 """A set of planets to work on: a raw folder, a curves folder, or curves in memory."""
 
-import json
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -9,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 from ariel_fast.base.errors import InputError
+from ariel_fast.base.settings import as_typed
 from ariel_fast.challenge.labels import LABEL_FILES, find_labels
 from ariel_fast.challenge.layout import SPLITS, find_splits, open_raw
 from ariel_fast.challenge.planet_table import PlanetTable, TableLike
@@ -97,10 +97,10 @@ class Source:
         if settings is None or self.calibration is None:
             return
         for name, value in self.calibration.items():
-            if json.dumps(wanted := settings.get(name, value)) != json.dumps(value):
+            if (wanted := settings.get(name, value)) != value:
                 raise InputError(
-                    f"{self.name}: it is calibrated with {name}={value}, "
-                    f"but {who} with {name}={wanted}"
+                    f"{self.name}: it is calibrated with {name}={as_typed(value)}, "
+                    f"but {who} with {name}={as_typed(wanted)}"
                 )
 
 
@@ -210,7 +210,7 @@ def year_of_tables(folder: Path) -> int | None:
 
 
 def _open_memory(data: Mapping[int, LightCurves | Sequence[LightCurves]]) -> Source:
-    visits = []
+    visits: list[Visit] = []
     for planet, given in data.items():
         held = given if isinstance(given, Sequence) else [given]
         if not isinstance(planet, Integral) or planet < 0:

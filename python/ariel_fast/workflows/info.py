@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ariel_fast.base.runtime import thread_count
+from ariel_fast.base.settings import as_typed
 from ariel_fast.challenge.layout import find_splits
 from ariel_fast.data.prediction import Fault
 from ariel_fast.plotting.text import counted
@@ -56,7 +57,8 @@ class Info:
         kind = "raw detector files" if self.kind == "raw" else "light curves"
         lines = [f"{self.root}: {kind}, year {self.year or 'unknown'}"]
         if self.calibration:
-            lines += [f"calibration: {', '.join(f'{k}={v}' for k, v in self.calibration.items())}"]
+            settings = (f"{name}={as_typed(value)}" for name, value in self.calibration.items())
+            lines.append(f"calibration: {', '.join(settings)}")
         return "\n".join([*lines, *map(str, self.splits)])
 
 
@@ -71,7 +73,7 @@ def info(
         threads: Only checked: listing the files is all the work.
     """
     thread_count(threads)
-    splits = [split] if split else [*find_splits(data)] or [None]
+    splits = (() if split else find_splits(data)) or (split,)
     sources = [open_source(data, name, unfinished=True) for name in splits]
     root, first = Path(data).absolute(), sources[0]
     calibration = first.calibration if first.kind == "curves" else None
