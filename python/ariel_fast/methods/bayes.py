@@ -1,0 +1,223 @@
+"""The Gaussian-process model of the 2024 challenge's 2nd place.
+
+The model and its constants are Jeroen Cottaar's (CC BY 4.0). The numerics are in cpp/src/bayes.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar
+
+import numpy as np
+
+from ariel_fast._core import bayes
+from ariel_fast.base.arrays import Floats
+from ariel_fast.base.errors import InputError
+from ariel_fast.base.runtime import thread_count
+from ariel_fast.data.curves import LightCurves
+from ariel_fast.data.flags import Flag
+from ariel_fast.data.spectrum import Spectrum
+from ariel_fast.data.star import StarInfo
+from ariel_fast.kernels.arguments import as_whole
+from ariel_fast.learning.bias import BiasCorrection
+from ariel_fast.learning.folds import make_folds
+from ariel_fast.methods.interface import MeasuredPlanet, Measurement, Method
+from ariel_fast.methods.visit import Visit
+
+FEWEST_FOR_SHAPES = 25  # from fewer spectra a shape is mostly their own noise
+FEWEST_TO_RELEARN = 100  # a batch this large replaces the shapes of training
+FEWEST_FOR_CORRECTIONS = 5
+
+_SURVEY_ROUNDS, _SURVEY_STEP = 3, 2.0  # of the amplitude, in the pass that finds the shapes
+_BROKEN = {Flag.ASSUMPTION_BROKEN, Flag.NO_TRANSIT}
+_DISAGREEMENT = 4.0  # sigmas
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Bayes(Method):
+    """Gaussian processes for the drift and the spectrum, around a flat transit with fixed ramps.
+
+    Attributes:
+        shapes: How many principal shapes of the spectra join the prior.
+        rounds: Updates of each planet's amplitude of spectral features.
+    """
+
+    name: ClassVar[str] = "bayes"
+    shapes: int = 2
+    rounds: int = 7
+
+    def __post_init__(self) -> None:
+        as_whole(self.shapes, "shapes", 0, 32)
+        as_whole(self.rounds, "rounds", 0, 20)
+
+    def measure(self, curves: LightCurves, star: StarInfo) -> Measurement:
+        visit = Visit(curves)
+        first, second, third, last = (visit.contact_times - visit.time[0]) * 24
+        guess = (first + second) / 2, (third + last) / 2, (second - first) / 2
+        hours = (visit.time - visit.time[0]) * 24
+        try:
+            fit = bayes.fit_visit(hours, visit.wavelength, visit.sensor, visit.flux, guess)
+        except ValueError as error:
+            raise InputError(f"bayes cannot fit this visit: {error}") from error
+        level = fit["level"]
+        # Foreground left in a channel dilutes its depth.
+        diluted = curves.foreground_err * fit["depth"] / np.where(level > 0, level, np.inf)
+        values = {
+            "depth": fit["depth"],
+            "variance": fit["variance"],
+            "patterns": np.vstack([fit["patterns"], np.nan_to_num(diluted)]),
+            "photometer": np.bincount(visit.sensor)[visit.sensor] == 1,
+            "doubt": visit.doubt,
+        }
+        found = {
+            Flag.DEAD_CHANNELS: not level.all(),
+            Flag.NOT_CONVERGED: not fit["converged"],
+            Flag.POOR_FIT: fit["poor_fit"],
+        }
+        flags = frozenset(visit.flags | {flag for flag, raised in found.items() if raised})
+        return Measurement(visit.wavelength, values, flags)
+
+    def combine(
+        self, planets: Sequence[MeasuredPlanet], threads: int | None = None
+    ) -> list[Spectrum]:
+        if not planets:
+            return []
+        shapes = self.learnt.get("shapes")
+        if shapes is None or len(_sound(planets)) >= FEWEST_TO_RELEARN:
+            shapes = self._shapes_of_batch(planets, threads)
+        spectra = _posteriors(planets, shapes, self.rounds, threads)
+        if "sigma_scale" in self.learnt:
+            bias = BiasCorrection().restore(self.learnt, "bias.")
+            scale = float(self.learnt["sigma_scale"])
+            spectra = [_corrected(spectrum, bias, scale) for spectrum in spectra]
+        return [_widened(*pair) for pair in zip(spectra, planets, strict=True)]
+
+    def train(
+        self, planets: Sequence[MeasuredPlanet], truth: Floats | None, threads: int | None = None
+    ) -> "Bayes":
+        """Keep the shapes of the labels, or else of the batch, and fit a bias and a sigma scale."""
+        shapes = self._shapes_of_batch(planets, threads)
+        if truth is None:
+            return replace(self, learnt={"shapes": shapes} if len(shapes) else {})
+        labelled = np.flatnonzero(np.isfinite(truth).all(axis=1))
+        learnt: dict[str, Any] = {}
+        if len(labelled) >= FEWEST_FOR_SHAPES:
+            learnt["shapes"] = bayes.learn_shapes(truth[labelled].astype(np.float64), self.shapes)
+        sound = sorted(set(_sound(planets)).intersection(labelled))
+        if len(sound) >= FEWEST_FOR_CORRECTIONS:
+            # The batch's own shapes have seen no label, so these spectra are as good as held out.
+            spectra = _posteriors([planets[at] for at in sound], shapes, self.rounds, threads)
+            learnt |= _fit_corrections(spectra, truth[sound])
+        return replace(self, learnt=learnt)
+
+    def _shapes_of_batch(self, planets: Sequence[MeasuredPlanet], threads: int | None) -> Floats:
+        sound = [planets[at] for at in _sound(planets)]
+        if not self.shapes or len(sound) < FEWEST_FOR_SHAPES:
+            return np.empty(0)
+        solved = _solve(sound, np.empty(0), _SURVEY_ROUNDS, _SURVEY_STEP, False, threads)
+        return bayes.learn_shapes(np.array([depth for depth, *_ in solved]), self.shapes)
+
+
+def _best_visits(planet: MeasuredPlanet) -> Sequence[Measurement]:
+    """A visit that breaks the assumptions is used only for want of a better one."""
+    with_transit = [visit for visit in planet.visits if Flag.NO_TRANSIT not in visit.flags]
+    sound = [visit for visit in with_transit if not visit.flags & _BROKEN]
+    return sound or with_transit or planet.visits
+
+
+def _sound(planets: Sequence[MeasuredPlanet]) -> list[int]:
+    """The positions of the planets that others may learn from."""
+    doubtful = _BROKEN | {Flag.POOR_FIT, Flag.SENSOR_LOST, Flag.SATURATED}
+    return [
+        at
+        for at, planet in enumerate(planets)
+        if not any(visit.flags & doubtful for visit in _best_visits(planet))
+    ]
+
+
+def _solve(
+    planets: Sequence[MeasuredPlanet],
+    shapes: Floats,
+    rounds: int,
+    step: float,
+    errors: bool,
+    threads: int | None,
+) -> list[Any]:
+    first = planets[0].visits[0]
+    likelihoods = [
+        [
+            [visit.values[name] for name in ("depth", "variance", "patterns")]
+            for visit in _best_visits(planet)
+        ]
+        for planet in planets
+    ]
+    prior = first.wavelength, first.values["photometer"], shapes, rounds, step
+    try:
+        return bayes.solve_spectra(likelihoods, *prior, errors, thread_count(threads))
+    except ValueError as error:
+        raise InputError(f"bayes cannot combine these visits: {error}") from error
+
+
+def _posteriors(
+    planets: Sequence[MeasuredPlanet], shapes: Floats, rounds: int, threads: int | None
+) -> list[Spectrum]:
+    wavelength = planets[0].visits[0].wavelength
+    if shapes.size and shapes.shape[-1] != len(wavelength):
+        raise InputError(f"bayes was trained on {shapes.shape[-1]} channels, not {len(wavelength)}")
+    return [
+        Spectrum(wavelength, depth, sigma, shared_error=shared, statistics={"amplitude": amplitude})
+        for depth, sigma, shared, amplitude in _solve(planets, shapes, rounds, 1.0, True, threads)
+    ]
+
+
+def _fit_corrections(spectra: Sequence[Spectrum], truth: Floats) -> dict[str, Any]:
+    depth = np.array([spectrum.depth for spectrum in spectra])
+    sigma = np.array([spectrum.sigma for spectrum in spectra])
+    weight, held_out = sigma.mean(axis=1) ** -2, np.empty_like(depth)
+    for kept, held in make_folds(len(depth)):
+        bias = BiasCorrection().fit(depth[kept], truth[kept], weight[kept])
+        held_out[held] = bias.predict(depth[held])
+    # A few planets of a perfect sigma are added, so that a small set cannot shrink it by luck.
+    squares = [*np.mean(((held_out - truth) / sigma) ** 2, axis=1), *[1.0] * FEWEST_FOR_CORRECTIONS]
+    bias = BiasCorrection().fit(depth, truth, weight)
+    return bias.state("bias.") | {"sigma_scale": np.asarray(np.sqrt(np.mean(squares)))}
+
+
+def _corrected(spectrum: Spectrum, bias: BiasCorrection, scale: float) -> Spectrum:
+    assert spectrum.shared_error is not None
+    return replace(
+        spectrum,
+        depth=bias.predict(spectrum.depth[None])[0],
+        sigma=scale * spectrum.sigma,
+        shared_error=scale * spectrum.shared_error,
+    )
+
+
+def _widened(spectrum: Spectrum, planet: MeasuredPlanet) -> Spectrum:
+    """Add the visits' flags, and the errors that more visits do not average down."""
+    visits = _best_visits(planet)
+    flags = set[Flag]().union(*(visit.flags for visit in visits))
+    doubt = np.max([visit.values["doubt"] for visit in visits], axis=0)
+    if len(visits) < len(planet.visits):
+        flags.add(Flag.VISIT_LOST)
+    if len(visits) > 1 and (spread := _disagreement(visits, spectrum.depth)):
+        flags.add(Flag.VISITS_DISAGREE)
+        doubt = np.hypot(doubt, spread)
+    if doubt.any():
+        assert spectrum.shared_error is not None
+        shared = np.vstack([spectrum.shared_error, doubt])
+        spectrum = replace(spectrum, sigma=np.hypot(spectrum.sigma, doubt), shared_error=shared)
+    return replace(spectrum, flags=frozenset(flags))
+
+
+def _disagreement(visits: Sequence[Measurement], depth: Floats) -> float:
+    """The rms of the visits' mean offsets from `depth`, or 0 if their errors explain it."""
+    offsets, errors = [], []
+    for values in (visit.values for visit in visits):
+        weight = 1 / values["variance"] / np.sum(1 / values["variance"])
+        shared = np.vstack([values["patterns"], values["doubt"]]) @ weight
+        offsets.append(weight @ (values["depth"] - depth))
+        errors.append(np.sqrt(weight**2 @ values["variance"] + shared @ shared))
+    beyond = np.linalg.norm(np.divide(offsets, errors)) > np.hypot(
+        _DISAGREEMENT, len(visits) ** 0.5
+    )
+    return float(np.sqrt(np.mean(np.square(offsets)))) if beyond else 0.0
