@@ -1,9 +1,13 @@
 import errno
 import os
+import shutil
+from functools import cache
 from types import SimpleNamespace
 
+import pandas as pd
 import pytest
 
+from ariel_fast import simulate
 from ariel_fast.cli.main import main
 from support.toy import toy_folder
 
@@ -51,3 +55,25 @@ def disk(monkeypatch):
 
     monkeypatch.setattr(os, "fsync", limited)
     return state
+
+
+@pytest.fixture(scope="session")
+def raw_copies(tmp_path_factory):
+    """`raw_copies(folder, planets, year)`: a raw folder whose planets are one short visit."""
+
+    @cache
+    def original(year):
+        folder = tmp_path_factory.mktemp("raw") / "data"
+        options = {"times": 90, "visits": 1, "depth": 0.01, "mid_time": 3.75, "duration": 2.6}
+        return simulate(folder, year=year, planets=1, test_planets=0, progress=False, **options)
+
+    def make(folder, planets, year=2025):
+        shutil.copytree(original(year), folder, ignore=shutil.ignore_patterns("train"))
+        for planet in planets:
+            shutil.copytree(next(original(year).glob("train/*")), folder / "train" / str(planet))
+        for path in folder.glob("train*.csv"):
+            rows = pd.read_csv(path).iloc[[0] * len(planets)]
+            rows.assign(planet_id=planets).to_csv(path, index=False)
+        return folder
+
+    return make

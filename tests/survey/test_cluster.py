@@ -10,7 +10,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from ariel_fast import InputError, predict
+from ariel_fast import InputError, calibrate, predict
 from ariel_fast.survey import cluster as cluster_module
 from support.command import lines_of, snapshot, start, wait_for
 from support.toy import TOY, toy_curves, toy_folder
@@ -130,3 +130,10 @@ def test_a_local_cluster_listens_on_loopback_and_ends_at_ctrl_c(curves, output, 
         assert time.monotonic() - sent < 1
         assert (process.stderr.read(), process.returncode) == ("ariel-fast: interrupted\n", 130)
         assert not any(map(psutil.pid_exists, map(int, lines_of(log))))
+
+
+def test_workers_calibrate_to_the_same_bits(cluster, raw_copies, tmp_path):
+    raw = raw_copies(tmp_path / "raw", [1, 2])
+    here, there = tmp_path / "here", tmp_path / "there"
+    assert calibrate(raw, there, scheduler=cluster.client).made == calibrate(raw, here).made == 2
+    assert snapshot(here) == snapshot(there)

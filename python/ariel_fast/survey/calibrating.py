@@ -113,6 +113,8 @@ def calibrate_source(source: Source, folder: Path, cubes: bool, run: Run) -> Cal
     faults = source.listing_faults()
     stop_if_strict(faults, run.strict)
     with _claimed(folder, source, [STATUS, *(path.name for path in copies)], run.progress):
+        before = _earlier_manifest(folder, source)
+        remove_drafts(folder, older_than=0)
         leftovers = sorted(set(list_visit_files(folder)).difference(names))
         manifest = Manifest(
             source.year, source.split, source.calibration, dict.fromkeys(names), leftovers
@@ -126,6 +128,8 @@ def calibrate_source(source: Source, folder: Path, cubes: bool, run: Run) -> Cal
                 stop_if_strict(faults, run.strict)
                 outcomes.append(outcome)
         if not any(outcome.stored for outcome in outcomes):
+            if before:  # no file has changed, so the folder is as good as it was
+                write_manifest(folder, before)
             raise nothing_sound(source.name, faults)
         for path in copies:
             with atomic_write(folder / path.name) as stream:
@@ -141,7 +145,7 @@ def calibrate_source(source: Source, folder: Path, cubes: bool, run: Run) -> Cal
 
 @contextmanager
 def _claimed(folder: Path, source: Source, tables: list[str], notify: bool) -> Iterator[None]:
-    """Hold `folder` for this run alone."""
+    """Hold `folder` for this run alone. If it is new and nothing comes of the run, remove it."""
     from filelock import FileLock, Timeout
 
     if folder.exists() and not folder.is_dir():
@@ -155,6 +159,7 @@ def _claimed(folder: Path, source: Source, tables: list[str], notify: bool) -> I
             )
         if source.root and folder.samefile(source.root):
             raise InputError(f"{folder}: the output is the input; give a new folder")
+    new = not folder.exists()
     folder.mkdir(parents=True, exist_ok=True)
     lock = FileLock(folder / LOCK)
     try:
@@ -164,22 +169,25 @@ def _claimed(folder: Path, source: Source, tables: list[str], notify: bool) -> I
             print(f"Waiting for another run to finish in {folder}", file=sys.stderr, flush=True)
         lock.acquire()
     try:
-        _check_split(folder, source)
-        remove_drafts(folder, older_than=0)
         yield
     finally:
-        if not list_visit_files(folder) and not (folder / STATUS).exists():
+        if unused := not list_visit_files(folder):
             (folder / MANIFEST).unlink(missing_ok=True)
         lock.release()
+        if unused and new:
+            with suppress(OSError):
+                (folder / LOCK).unlink(missing_ok=True)
+                folder.rmdir()
 
 
-def _check_split(folder: Path, source: Source) -> None:
+def _earlier_manifest(folder: Path, source: Source) -> Manifest | None:
     before = read_manifest(folder, damaged_ok=True)
     if before and (before.year, before.split) != (source.year, source.split):
         raise InputError(
             f"{folder}: it holds curves of the {before.year} {before.split} split, not of the "
             f"{source.year} {source.split} split; give a new folder"
         )
+    return before
 
 
 def _status_rows(source: Source, outcomes: list[Outcome], faults: list[Fault]) -> list[StatusRow]:
