@@ -1,5 +1,6 @@
 """One visit, made ready for the methods that assume a flat transit."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +11,7 @@ from ariel_fast.base.arrays import Floats
 from ariel_fast.base.errors import InputError
 from ariel_fast.data.curves import LightCurves
 from ariel_fast.data.flags import Flag
+from ariel_fast.kernels.breakpoints import Contacts
 from ariel_fast.methods.transit_check import check_transit
 
 FEWEST_TIMES = 20
@@ -82,10 +84,38 @@ class Visit:
         """The rows, at least one, that span as much of this visit as `frames` do of Ariel's."""
         return max(1, round(frames * len(self.x) / ARIEL_FRAMES))
 
+    def rows_at(self, contacts: tuple[float, float, float, float]) -> Contacts:
+        """The first row from each of four values of `x` on."""
+        p1, p2, p3, p4 = np.searchsorted(self.x, contacts).tolist()
+        return p1, p2, p3, p4
+
     def fit_channels(self, shapes: Floats, kept: Floats | None = None) -> ChannelFits:
         """Fit (terms, times) `shapes` to the rows where `kept` is 1."""
         amounts, covariance = kernels.fit_columns(shapes.T, self.flux, kept)
         return ChannelFits(amounts / self.level, covariance[:, -1, -1] * self.noise**2)
+
+    def wavelength_bases(
+        self, variance: Floats, degree: int
+    ) -> Iterator[tuple[NDArray[np.intp], Floats, Floats]]:
+        """For each sensor: its channels of finite `variance`, (channels, terms) polynomials in
+        wavelength that are orthonormal once weighted, and the roots of those weights."""
+        alive = np.isfinite(variance)
+        for sensor in np.flatnonzero(np.bincount(self.sensor[alive])):
+            channels = np.flatnonzero(alive & (self.sensor == sensor))
+            wavelength, root = self.wavelength[channels], variance[channels] ** -0.5
+            low, high = wavelength.min(), wavelength.max()
+            if low == high:
+                yield channels, root[:, None] / np.linalg.norm(root), root
+                continue
+            highest = min(degree, len(set(wavelength.tolist())) - 1)
+            powers = kernels.chebyshev_basis(wavelength, low, high, highest)
+            yield channels, np.linalg.qr((powers * root).T)[0], root
+
+    def window_depths(self) -> tuple[Floats, Floats]:
+        """Each channel's depth in the white curve's window, and its variance."""
+        fit = self.transit.fit
+        amounts, variance = self.fit_channels(fit.derivatives(self.x)[: len(fit.drift) + 1])
+        return fit.depth + amounts[-1], variance
 
     def _keep(self, rows: NDArray[np.intp]) -> None:
         self.time, self.flux = self.time[rows], self.flux[rows]

@@ -1,0 +1,186 @@
+"""What the methods of 2024 share: safeguards around a model of a flat, centred transit."""
+
+import math
+from abc import abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ariel_fast.base.arrays import Arrays, Floats
+from ariel_fast.base.errors import InputError
+from ariel_fast.data.curves import LightCurves
+from ariel_fast.data.flags import Flag
+from ariel_fast.data.spectrum import Spectrum
+from ariel_fast.data.star import StarInfo
+from ariel_fast.learning.estimator import as_rows
+from ariel_fast.methods.interface import MeasuredPlanet, Measurement, Method
+from ariel_fast.methods.raw_depths import RawDepths, merge_visits
+from ariel_fast.methods.visit import Visit
+
+WINDOW = 30
+"""The channels, of Ariel's, that one resolved feature of a spectrum spans."""
+
+# A sigma that fewer planets than this have taught may only add to the untrained one.
+ENOUGH_PLANETS = 20
+DOUBTFUL = frozenset({Flag.ASSUMPTION_BROKEN, Flag.POOR_FIT, Flag.VISITS_DISAGREE})
+
+_FEWEST_OF_STAR = 5
+_UNSEEN_STAR = 1.25
+# Along a spectrum the depth strays from its mean by a few per cent.
+_DEAD_CHANNEL = 0.05
+# Detail finer than the window, over the spread that the window resolves.
+_UNRESOLVED = 1 / 3
+_CONTRADICTION = 4.0
+
+
+class ChannelDepths(NamedTuple):
+    """A visit's depths and their variance from noise, NaN where unknown, and `RawDepths.extra`."""
+
+    depth: Floats
+    variance: Floats
+    extra: Floats
+
+
+class Predicted(NamedTuple):
+    """A batch of spectra, in the order of `RawDepths`.
+
+    Attributes:
+        depth: (planets, channels).
+        gain: The share of a feature's height that `depth` follows, for each channel or for all.
+        sigma: What training has taught, for each channel or (planets, 1). None if untrained.
+    """
+
+    depth: Floats
+    gain: Floats | float
+    sigma: Floats | None
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class FlatTransitMethod(Method):
+    """A subclass gives the published steps. This class merges visits, and keeps sigma safe."""
+
+    @abstractmethod
+    def _measure(self, visit: Visit) -> ChannelDepths:
+        """Measure a visit whose transit is whole."""
+
+    @abstractmethod
+    def _stand_in(self, depth: Floats) -> Floats:
+        """The `extra` of a visit that the method cannot measure."""
+
+    @abstractmethod
+    def _predict(self, raw: RawDepths) -> Predicted: ...
+
+    @abstractmethod
+    def _learn(self, raw: RawDepths, truth: Floats) -> Arrays: ...
+
+    def measure(self, curves: LightCurves, star: StarInfo) -> Measurement:
+        return self.measure_visit(Visit(curves))
+
+    def measure_visit(self, visit: Visit) -> Measurement:
+        """As `measure`, for methods that share one prepared visit."""
+        depth, variance, extra = self._measure(visit) if visit.transit.whole else self._guess(visit)
+        alive = np.isfinite(depth + variance)
+        if not (seen := visit.weights @ alive):
+            raise InputError("no channel has usable points both in and out of the transit")
+        depth = np.where(alive, depth, 0)
+        # The white fit allows a freer drift than the method, so their difference shows its bias.
+        level = visit.weights @ depth / seen
+        values: Arrays = {
+            "depth": depth,
+            "weight": np.where(alive, 1 / variance, 0),
+            "doubt": np.where(alive, visit.doubt, np.hypot(visit.doubt, _DEAD_CHANNEL * level)),
+            "level_error": np.array(math.hypot(visit.transit.error, level - visit.transit.depth)),
+            "extra": extra,
+            "sensor": visit.sensor,
+        }
+        flags = visit.flags if alive.all() else visit.flags | {Flag.DEAD_CHANNELS}
+        return Measurement(visit.wavelength, values, frozenset(flags))
+
+    def combine(
+        self, planets: Sequence[MeasuredPlanet], threads: int | None = None
+    ) -> list[Spectrum]:
+        if not planets:
+            return []
+        raw, flags = merge_visits(planets)
+        depth, gain, taught = self._predict(raw)
+        unseen = np.zeros(len(raw), bool)
+        if taught is None:
+            sigma = own_sigma(raw, gain)
+        else:
+            unseen = ~np.isin(raw.star, self.learnt["stars"])
+            sigma = np.maximum(taught, raw.level_error[:, None] / 2)
+            if (wary := unseen | (self.learnt["planets"] < ENOUGH_PLANETS)).any():
+                safe = np.maximum(_UNSEEN_STAR * sigma, own_sigma(raw, gain))
+                sigma = np.where(wary[:, None], safe, sigma)
+        sigma = np.hypot(np.maximum(sigma, _contradiction(raw, depth)), raw.doubt)
+        restore = np.argsort(raw.order)
+        depth, sigma = depth.take(restore, axis=1), sigma.take(restore, axis=1)
+        return [
+            Spectrum(
+                planet.visits[0].wavelength,
+                depth[row],
+                sigma[row],
+                flags[row] | {Flag.UNSEEN_STAR} if unseen[row] else flags[row],
+            )
+            for row, planet in enumerate(planets)
+        ]
+
+    def train(
+        self, planets: Sequence[MeasuredPlanet], truth: Floats | None, threads: int | None = None
+    ) -> Method:
+        if truth is None:
+            return self
+        if not planets:
+            raise InputError(f"the method {self.name} needs at least one planet to train on")
+        raw, flags = merge_visits(planets)
+        truth = as_rows(truth, "truth", *raw.depth.shape).take(raw.order, axis=1)
+        chosen = training_planets(flags, truth)
+        raw, truth = raw.select(chosen), truth[chosen]
+        names, counts = np.unique(raw.star, return_counts=True)
+        stars = names[counts >= min(_FEWEST_OF_STAR, counts.max())]
+        learnt = {"stars": stars, "planets": np.array(len(raw)), **self._learn(raw, truth)}
+        return replace(self, learnt=learnt)
+
+    def _guess(self, visit: Visit) -> ChannelDepths:
+        """What can be said of a transit that is not whole."""
+        depth, variance = visit.window_depths()
+        if Flag.NO_TRANSIT in visit.flags:
+            depth, variance = np.zeros(len(depth)), visit.noise**2
+        return ChannelDepths(depth, variance, self._stand_in(depth))
+
+
+def training_planets(flags: Sequence[frozenset[Flag]], truth: Floats) -> NDArray[np.bool_]:
+    """The labelled planets whose visits are sound or, if those are few, that show a transit."""
+    usable = np.isfinite(truth).all(axis=1) & [Flag.NO_TRANSIT not in own for own in flags]
+    if not usable.any():
+        raise InputError("no training planet has both a transit and finite true depths")
+    sound = usable & [not own & DOUBTFUL for own in flags]
+    return sound if 2 * sound.sum() >= usable.sum() else usable
+
+
+def weighted_mean(values: Floats, weight: Floats) -> Floats:
+    """(planets, 1), along the channels."""
+    return (np.einsum("pc,pc->p", values, weight) / weight.sum(axis=1))[:, None]
+
+
+def own_sigma(raw: RawDepths, gain: Floats | float) -> Floats:
+    """The error of the level, of the features that are left out, and of the noise that is kept."""
+    smooth, variance = raw.smooth(raw.depth, WINDOW)
+    scatter = weighted_mean((smooth - weighted_mean(smooth, raw.weight)) ** 2, raw.weight)
+    variance = np.where(np.isfinite(variance), variance, 0)
+    noise = weighted_mean(variance, raw.weight)
+    # Features half as high as the noise can hide in it.
+    features = np.maximum(scatter - noise, noise / 4)
+    missed = ((1 - gain) ** 2 + _UNRESOLVED**2) * features
+    return np.sqrt(raw.level_error[:, None] ** 2 + missed + gain**2 * variance)
+
+
+def _contradiction(raw: RawDepths, depth: Floats) -> Floats:
+    """How far the measured depths stray from `depth`, beyond anything that noise explains."""
+    miss = raw.depth - depth
+    smooth, variance = raw.smooth(miss, WINDOW / 3)
+    alone = np.where(raw.weight > 0, miss**2 - _CONTRADICTION**2 / (raw.weight + 1e-300), 0)
+    return np.sqrt(np.maximum(np.maximum(alone, smooth**2 - _CONTRADICTION**2 * variance), 0))

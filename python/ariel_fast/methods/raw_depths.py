@@ -1,0 +1,120 @@
+"""What a flat-transit method measures in each channel, before any smoothing or training."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ariel_fast.base.arrays import Floats
+from ariel_fast.base.errors import InputError
+from ariel_fast.data.flags import Flag
+from ariel_fast.methods.interface import MeasuredPlanet
+
+ARIEL_CHANNELS = 282
+
+_DISAGREEMENT = 4.0
+
+
+@dataclass(frozen=True, eq=False)
+class RawDepths:
+    """A batch of planets, with their channels in order of sensor and then of wavelength.
+
+    Attributes:
+        depth: (planets, channels), 0 in a dead channel.
+        weight: (planets, channels) one over the variance that noise gives it, 0 in a dead channel.
+        doubt: (planets, channels) the error that broken assumptions may cause.
+        level_error: (planets,) the error of the mean depth, as far as the visit itself shows it.
+        extra: (planets, any) what only the method interprets.
+        star: (planets,) names.
+        sensor: (channels,) rising numbers.
+        order: (channels,) where each channel is in the light curves.
+    """
+
+    depth: Floats
+    weight: Floats
+    doubt: Floats
+    level_error: Floats
+    extra: Floats
+    star: NDArray[np.str_]
+    sensor: NDArray[np.intp]
+    order: NDArray[np.intp]
+
+    def __len__(self) -> int:
+        return len(self.depth)
+
+    def select(self, planets: NDArray[Any]) -> "RawDepths":
+        names = [field.name for field in fields(self)][:-2]
+        return replace(self, **{name: getattr(self, name)[planets] for name in names})
+
+    def channels(self, count: float) -> float:
+        """As large a share of these channels as `count` are of AIRS's."""
+        return count * len(self.sensor) / (ARIEL_CHANNELS + 1)
+
+    def smooth(self, values: Floats, width: float | Floats) -> tuple[Floats, Floats]:
+        """The weighted moving mean within each sensor, and the variance that noise gives it.
+
+        `width` counts Ariel's channels, for all planets or for each. A window that holds only dead
+        channels gives 0, with an infinite variance.
+        """
+        index = np.arange(len(self.sensor))
+        count = np.maximum(np.rint(self.channels(1) * np.reshape(width, (-1, 1))), 1).astype(int)
+        first = np.maximum(index - count // 2, np.searchsorted(self.sensor, self.sensor))
+        last = np.minimum(
+            index + (count + 1) // 2, np.searchsorted(self.sensor, self.sensor, "right")
+        )
+        running = np.zeros((2, len(self), len(index) + 1))
+        np.cumsum([self.weight * values, self.weight], axis=2, out=running[:, :, 1:])
+        starts = np.arange(len(self))[:, None] * (len(index) + 1)
+        flat = running.reshape(2, -1)
+        total, weight = flat.take(starts + last, axis=1) - flat.take(starts + first, axis=1)
+        variance = np.divide(1, weight, out=np.full(weight.shape, np.inf), where=weight > 0)
+        return total * np.where(weight > 0, variance, 0), variance
+
+
+def merge_visits(planets: Sequence[MeasuredPlanet]) -> tuple[RawDepths, list[frozenset[Flag]]]:
+    """One row and one set of flags for each planet."""
+    first = planets[0].visits[0]
+    for visit in (visit for planet in planets for visit in planet.visits):
+        if len(visit.wavelength) != len(first.wavelength):
+            raise InputError(
+                f"the visits must share their channels, but one has {len(visit.wavelength)} "
+                f"and another {len(first.wavelength)}"
+            )
+    order = np.lexsort((first.wavelength, first.values["sensor"]))
+    rows, flags = zip(*map(_merge, planets), strict=True)
+    depth, weight, doubt, level_error, extra = map(np.array, zip(*rows, strict=True))
+    stars = np.array([planet.star.name or "" for planet in planets])
+    per_channel = (values.take(order, axis=1) for values in (depth, weight, doubt))
+    sensor = first.values["sensor"][order]
+    return RawDepths(*per_channel, level_error, extra, stars, sensor, order), list(flags)
+
+
+def _merge(planet: MeasuredPlanet) -> tuple[tuple[Any, ...], frozenset[Flag]]:
+    names = ("depth", "weight", "doubt", "level_error", "extra")
+    visits = [visit for visit in planet.visits if Flag.NO_TRANSIT not in visit.flags]
+    flags = {Flag.VISIT_LOST} if 0 < len(visits) < len(planet.visits) else set()
+    visits = visits or list(planet.visits)
+    flags.update(*(visit.flags for visit in visits))
+    if len(visits) == 1:
+        return tuple(visits[0].values[name] for name in names), frozenset(flags)
+
+    depth, weight, doubt, error, extra = (np.array([v.values[n] for v in visits]) for n in names)
+    alive = weight > 0
+    reliability = weight / (1 + weight * doubt**2)
+    share = reliability + ~alive.any(axis=0)
+    share /= share.sum(axis=0)
+    mean = np.sum(share * depth, axis=0)
+    variance = np.sum(share**2 / np.where(alive, weight, np.inf), axis=0)
+    merged_weight = 1 / np.where(variance > 0, variance, np.inf)
+    visit_share = share.mean(axis=1)
+    # Limb darkening misleads every visit alike, so doubts do not average down.
+    merged_doubt = np.sum(share * doubt, axis=0)
+    offset = np.sum(weight * (depth - mean), axis=1) / weight.sum(axis=1)
+    allowed = np.hypot(error, np.median(doubt, axis=1)) * np.sqrt(1 - visit_share)
+    if np.any(np.abs(offset) > _DISAGREEMENT * allowed):
+        flags.add(Flag.VISITS_DISAGREE)
+        merged_doubt = np.hypot(merged_doubt, np.abs(offset).max())
+    level_error = np.linalg.norm(visit_share * error)
+    return (mean, merged_weight, merged_doubt, level_error, visit_share @ extra), frozenset(flags)
