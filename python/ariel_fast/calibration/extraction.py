@@ -4,7 +4,7 @@ import numpy as np
 
 from ariel_fast.base.errors import InputError
 from ariel_fast.calibration.images import Images
-from ariel_fast.calibration.reads import SECONDS_A_DAY, Reads
+from ariel_fast.calibration.reads import Reads
 from ariel_fast.calibration.sensor import Region, Sensor
 from ariel_fast.data.curves import LightCurves
 from ariel_fast.data.flags import Flag
@@ -53,7 +53,7 @@ def extract(images: Images, reads: Reads, weighted: bool) -> LightCurves:
         flux.T,
         np.sqrt(error, out=error).T,
         sensor=[sensor.name] * len(flux),
-        exposure=images.pairs * sensor.cycle / SECONDS_A_DAY,
+        exposure=images.exposure,
         regressors=images.regressors,
         foreground_err=(images.foreground_err[:, pixels] * weights).sum(axis=1),
         flags=flags,

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ariel_fast.base.arrays import Floats, Reals
-from ariel_fast.calibration.reads import Reads
+from ariel_fast.calibration.reads import SECONDS_A_DAY, Reads
 from ariel_fast.calibration.sensor import Region
 from ariel_fast.data.flags import Flag
 
@@ -18,6 +18,7 @@ class Images:
         sensor: The detector.
         maps: Its calibration maps.
         time: (bins,) in days.
+        exposure: The length of a bin, in days.
         pairs: The pairs of reads in one bin.
         y: Each pixel's row.
         x: Each pixel's column.
@@ -47,6 +48,10 @@ class Images:
     ) -> None:
         self.sensor, self.maps = sensor, maps = reads.sensor, reads.maps
         self.time: Floats = reads.time[: values.shape[1] * pairs].reshape(-1, pairs).mean(axis=1)
+        steps = np.diff(reads.time[:1001])
+        self.exposure = pairs * float(
+            np.median(steps) if len(steps) else sensor.cycle / SECONDS_A_DAY
+        )
         self.pairs, self.values, self.level = pairs, values, level
         self.y, self.x = np.divmod(pixels, sensor.width)
         self.index: NDArray[np.intp] = np.full(sensor.shape, -1, np.intp)

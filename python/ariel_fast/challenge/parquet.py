@@ -1,16 +1,21 @@
 """Decoding chosen columns of a Parquet file, with a clear message for each way it can fail."""
 
+import importlib
 import multiprocessing
 import os
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from ariel_fast.base.arrays import Floats
-from ariel_fast.base.errors import InputError
+import numpy as np
 
+from ariel_fast.base.arrays import Floats
+from ariel_fast.base.errors import InputError, MissingExtraError
+
+_MOST_IMAGE_BYTES = 16 << 20  # the largest map has 0.6 MB
 _INDEX_PREFIX = "__index_level_"  # pandas stores an index that is not a plain range as a column
 
 # Polars' threads do not survive a fork: in the child it would wait for them for ever.
@@ -30,10 +35,33 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_note_fork)
 
 
+# Polars has one pool, whose size is fixed for the life of the process. With this, its default in
+# version 1, it decodes each of our batches on one thread, so each call can choose its own threads.
+os.environ.setdefault("POLARS_PARQUET_DECODE_TARGET_VALUES_PER_THREAD", str(1 << 24))
+
+
 def limit_decoder(threads: int) -> None:
-    """Size Polars' one pool of threads. It has no effect once Polars has been imported."""
-    if "polars" not in sys.modules:
-        os.environ.setdefault("POLARS_MAX_THREADS", str(threads))
+    """Nothing is left to do: `threads` of each call limits the decoder."""
+
+
+def read_image(path: Path, rows: int, columns: int) -> Floats:
+    """A small file of exactly this shape, as a read-only array. A null becomes NaN."""
+    with _naming_faults(path):
+        image = _decode_image(_first_bytes(path, _MOST_IMAGE_BYTES), rows)
+    if image.shape != (rows, columns):
+        ParquetFile(path).require_shape(rows, columns)
+        raise InputError(f"{path}: it is larger than {_MOST_IMAGE_BYTES >> 20} MiB, or damaged")
+    return image
+
+
+@lru_cache(maxsize=10)  # most visits have the same ten maps as the one before
+def _decode_image(data: bytes, rows: int) -> Floats:
+    """At most one row too many is decoded, whatever the file declares."""
+    if len(data) == _MOST_IMAGE_BYTES:
+        return np.empty((0, 0))
+    image = _decoder().image(data, rows + 1)
+    image.flags.writeable = False
+    return image
 
 
 class ParquetFile:
@@ -46,12 +74,10 @@ class ParquetFile:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        with self.naming_faults():
-            with path.open("rb") as stream:
-                if not stream.read(1):
-                    raise InputError("the file is empty")
-            self._decoder = _Arrow(path) if _forked_with_polars else _Polars(path)
-        self.names = [name for name in self._decoder.names if not name.startswith(_INDEX_PREFIX)]
+        with _naming_faults(path):
+            _first_bytes(path, 1)
+            self._decoder = _decoder()(path)
+        self.names = _without_index(self._decoder.names)
         self.rows: int = self._decoder.rows
 
     def require_shape(self, rows: int, columns: int) -> None:
@@ -61,33 +87,52 @@ class ParquetFile:
                 f"not {rows:,} and {columns:,}"
             )
 
-    def numbers(self, names: Sequence[str] | None = None) -> Floats:
-        """(rows, columns) of float64, by default of all columns. A null becomes NaN."""
-        with self.naming_faults():
-            return self._decoder.numbers(self.names if names is None else names)
+    def column(self, name: str) -> Floats:
+        """One column. A null becomes NaN."""
+        with _naming_faults(self.path):
+            if name not in self.names:
+                raise InputError(f"there is no column {name}")
+            return self._decoder.column(name)
 
     def counts(self, positions: Sequence[int]) -> Any:
         """These columns as uint16, in one piece, in a table with the Arrow stream interface."""
-        with self.naming_faults():
+        with _naming_faults(self.path):
             table = self._decoder.counts([self.names[at] for at in positions])
             if len(table) != self.rows:
                 raise InputError(f"it declares {self.rows:,} rows and holds {len(table):,}")
         return table
 
-    @contextmanager
-    def naming_faults(self) -> Iterator[None]:
-        """Turn a failure in the block into an InputError that names the file."""
-        try:
-            yield
-        except InputError as error:
-            raise InputError(f"{self.path}: {error}") from None
-        except (KeyboardInterrupt, SystemExit, MemoryError, ImportError):
-            raise
-        except BaseException as error:  # Polars reports some damage by a panic, which is one
-            if isinstance(error, OSError) and error.strerror:
-                raise InputError(f"{self.path}: {error.strerror}") from error
-            detail = str(error).strip().partition("\n")[0][:200]
-            raise InputError(f"{self.path}: cut off, damaged or not Parquet ({detail})") from error
+
+@contextmanager
+def _naming_faults(path: Path) -> Iterator[None]:
+    """Turn a failure in the block into an InputError that names the file."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    except (KeyboardInterrupt, SystemExit, MemoryError, ImportError):
+        raise
+    except BaseException as error:  # Polars reports some damage by a panic, which is one
+        if isinstance(error, OSError) and error.strerror:
+            raise InputError(f"{path}: {error.strerror}") from error
+        detail = str(error).strip().partition("\n")[0][:200]
+        raise InputError(f"{path}: cut off, damaged or not Parquet ({detail})") from error
+
+
+def _first_bytes(path: Path, count: int) -> bytes:
+    with path.open("rb") as stream:
+        data = stream.read(min(count, os.fstat(stream.fileno()).st_size))
+    if not data:
+        raise InputError("the file is empty")
+    return data
+
+
+def _decoder() -> "type[_Polars | _Arrow]":
+    return _Arrow if _forked_with_polars else _Polars
+
+
+def _without_index(names: Sequence[str]) -> list[str]:
+    return [name for name in names if not name.startswith(_INDEX_PREFIX)]
 
 
 _NOT_COUNTS = "raw reads are whole numbers from 0 to 65535, and none is null"
@@ -101,22 +146,26 @@ class _Polars:
         self._frame = polars.scan_parquet(path, glob=False, hive_partitioning=False)
         schema = self._frame.collect_schema()
         self.names = schema.names()
-        self._types = set(map(type, schema.values()))
+        self._all_counts = set(map(type, schema.values())) == {polars.UInt16}
         self.rows = self._frame.select(polars.len()).collect().item()
 
-    def numbers(self, names: Sequence[str]) -> Floats:
+    @staticmethod
+    def image(data: bytes, most_rows: int) -> Floats:
         import polars
 
-        frame = self._frame if names == self.names else self._frame.select(polars.col(names))
-        if self._types != {polars.Float64}:
-            frame = frame.cast(polars.Float64)
-        return frame.collect().to_numpy()
+        table = polars.scan_parquet(data, n_rows=most_rows).collect()
+        if (names := _without_index(table.columns)) != table.columns:
+            table = table.select(names)
+        return table.to_numpy().astype(np.float64, order="C")
+
+    def column(self, name: str) -> Floats:
+        return self._frame.select(name).collect().to_numpy()[:, 0].astype(np.float64)
 
     def counts(self, names: Sequence[str]) -> Any:
         import polars
 
         table = self._frame.select(polars.col(names)).collect()
-        if self._types != {polars.UInt16}:
+        if not self._all_counts and set(table.dtypes) != {polars.UInt16}:
             stored, table = table, table.cast(polars.UInt16, strict=False)
             if not all(map(polars.Series.equals, stored, table)):
                 raise InputError(_NOT_COUNTS)
@@ -124,31 +173,45 @@ class _Polars:
 
 
 class _Arrow:
+    """About half as fast, but it works in a forked process."""
+
     def __init__(self, path: Path) -> None:
-        try:
-            import pyarrow.parquet
-        except ImportError as error:
-            raise InputError(
-                "Polars cannot decode it in a process forked from one that had loaded Polars. "
-                "Install pyarrow, or start the process with the 'spawn' or 'forkserver' method"
-            ) from error
-        self._path = path
-        footer = pyarrow.parquet.ParquetFile(path)
+        self._path, footer = path, _import_arrow().parquet.ParquetFile(path)
         self._footer, self.names = footer.metadata, footer.schema_arrow.names
         self.rows = self._footer.num_rows
 
-    def _read(self, names: Sequence[str], kind: str) -> Any:
-        import pyarrow.parquet
+    @staticmethod
+    def image(data: bytes, most_rows: int) -> Floats:
+        arrow = _import_arrow()
+        file = arrow.parquet.ParquetFile(arrow.BufferReader(data))
+        if not 0 < file.metadata.num_rows <= most_rows:
+            return np.empty((0, 0))
+        table = file.read(_without_index(file.schema_arrow.names), use_threads=False)
+        return np.stack([column.to_numpy() for column in table.columns], 1).astype(np.float64)
 
-        table = pyarrow.parquet.ParquetFile(self._path, metadata=self._footer).read(
-            list(names), use_threads=False
-        )
-        return table.cast(pyarrow.schema([(name, kind) for name in names])).combine_chunks()
-
-    def numbers(self, names: Sequence[str]) -> Floats:
-        import numpy as np
-
-        return np.stack([column.to_numpy() for column in self._read(names, "float64").columns], 1)
+    def column(self, name: str) -> Floats:
+        return self._read([name])[name].to_numpy().astype(np.float64)
 
     def counts(self, names: Sequence[str]) -> Any:
-        return self._read(names, "uint16")
+        table = self._read(names)
+        try:
+            return table.cast(
+                _import_arrow().schema([(n, "uint16") for n in names])
+            ).combine_chunks()
+        except ValueError as error:
+            raise InputError(_NOT_COUNTS) from error
+
+    def _read(self, names: Sequence[str]) -> Any:
+        file = _import_arrow().parquet.ParquetFile(self._path, metadata=self._footer)
+        return file.read(list(names), use_threads=False)
+
+
+def _import_arrow() -> Any:
+    try:
+        importlib.import_module("pyarrow.parquet")
+    except ImportError as error:
+        raise MissingExtraError(
+            "Polars cannot work in a process that was forked after it was loaded. Install pyarrow, "
+            "or start the process with the 'spawn' or 'forkserver' method"
+        ) from error
+    return sys.modules["pyarrow"]

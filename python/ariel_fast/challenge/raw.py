@@ -11,7 +11,7 @@ from ariel_fast.calibration.pipeline import calibrate_images, finish, sensor_cur
 from ariel_fast.calibration.reads import POWERS, Maps, Reads
 from ariel_fast.calibration.settings import Calibration
 from ariel_fast.challenge.layout import MAPS, RawVisit
-from ariel_fast.challenge.parquet import ParquetFile
+from ariel_fast.challenge.parquet import read_image
 from ariel_fast.challenge.raw_tables import read_adc, read_axes
 from ariel_fast.challenge.sensors import SENSORS, Sensor
 from ariel_fast.challenge.signal import SignalFile
@@ -25,9 +25,8 @@ def open_reads(visit: RawVisit, sensor: Sensor) -> Reads:
     signal = SignalFile(visit.signal_file(sensor), 2 * len(axes.time), sensor.height * sensor.width)
     arrays = {}
     for name in MAPS:
-        file = ParquetFile(visit.map_file(sensor, name))
-        file.require_shape(sensor.height * (POWERS if name == "linear_corr" else 1), sensor.width)
-        arrays[name] = file.numbers()
+        rows = sensor.height * (POWERS if name == "linear_corr" else 1)
+        arrays[name] = read_image(visit.map_file(sensor, name), rows, sensor.width)
     maps = Maps(**arrays, describe=lambda name: visit.map_file(sensor, name))
     return Reads(sensor, signal, maps, gain, offset, axes.wavelength, axes.time)
 

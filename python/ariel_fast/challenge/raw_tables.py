@@ -74,9 +74,7 @@ def _read_axes(path: Path, stamp: object, year: int) -> dict[Sensor, Axes]:
         raise InputError(f"{path}: it declares {file.rows:,} rows; the limit is {MOST_READS:,}")
 
     def column(name: str) -> Floats:
-        if name not in file.names:
-            raise InputError(f"{path}: there is no column {name}")
-        values = file.numbers([name])[:, 0]
+        values = file.column(name)
         return values[np.isfinite(values)]  # shorter columns are padded with nulls
 
     microns = {FGS1: np.array([_FGS1_MICRONS[year]]), AIRS: column(f"{AIRS.name}-axis2-um")}

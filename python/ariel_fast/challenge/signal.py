@@ -13,6 +13,7 @@ from ariel_fast.challenge.parquet import ParquetFile
 
 # Each batch costs the decoder a fixed few milliseconds, and about twice its size in memory.
 _BATCH_BYTES = 24 << 20
+_MOST_LANES = 4
 
 
 class SignalFile:
@@ -34,8 +35,8 @@ class SignalFile:
         out: Reals,
         threads: int,
     ) -> Floats:
-        # With two batches under way, one is decoded while the other is calibrated.
-        lanes = min(threads, 2)
+        # Each lane decodes a batch and calibrates it, so arithmetic and decoding overlap.
+        lanes = min(threads, _MOST_LANES)
         count = lanes * -(-2 * len(self) * len(pixels) // (_BATCH_BYTES * lanes))
         size = -(-len(pixels) // count)
 
@@ -43,9 +44,7 @@ class SignalFile:
             batch = slice(first, first + size)
             table = self._file.counts(pixels[batch].tolist())
             try:
-                return core.bin_table(
-                    table, responses[batch], pairs, cosmic_sigma, out[batch], threads // lanes
-                )
+                return core.bin_table(table, responses[batch], pairs, cosmic_sigma, out[batch], 1)
             except ValueError as error:
                 raise InputError(f"{self._file.path}: {error}") from error
 
