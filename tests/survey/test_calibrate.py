@@ -1,6 +1,7 @@
 import shutil
 import signal
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -194,3 +195,10 @@ def test_a_step_of_ones_own_is_run_again_once_edited(raw, out):
     assert [calibrate(raw, out, calibration=settings).made for _ in range(2)] == [1, 0]
     Mine.on_curves = edited
     assert calibrate(raw, out, calibration=settings).made == 1
+
+
+def test_the_stored_manifest_of_format_1_opens(curves):
+    shutil.copy(Path(__file__).parent / "stored" / "curves.json", curves)
+    prediction = predict(curves, method=TOY, calibration=Calibration.organisers())
+    assert (prediction.year, prediction.faults) == (2024, ((13, 0, "a cause"),))
+    assert 14 not in prediction

@@ -1,11 +1,14 @@
 """Running the per-visit task on Dask workers, which read their own files."""
 
+import ctypes
 import logging
+import os
+import platform
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -55,14 +58,17 @@ def map_on_cluster(
     """The results in order. Dask itself hands a dead worker's visits to the others."""
     from distributed import KilledWorker
 
-    work = partial(_run_on_worker, task, source.root, source.kind == "raw", python_fingerprint())
+    work = partial(_run_on_worker, task, source.root, python_fingerprint())
     jobs = [(visit, source.star(visit.planet)) for visit in source.visits]
     size = 1 if source.kind == "raw" else min(_MOST_IN_BATCH, -(-len(jobs) // _FEWEST_BATCHES))
 
     def submit(jobs: list[Job], size: int) -> list[tuple[list[Job], Any]]:
         batches = [jobs[start : start + size] for start in range(0, len(jobs), size)]
         # Inside a partial, Dask does not search the arguments for keys and futures.
-        return [(batch, client.submit(partial(work, batch), pure=False)) for batch in batches]
+        return [
+            (batch, client.submit(partial(work, batch), pure=False, priority=-at))
+            for at, batch in enumerate(batches)
+        ]
 
     def results() -> Iterator[Result]:
         while pending:
@@ -91,15 +97,16 @@ def map_on_cluster(
 
 def _local_cluster(distributed: Any, workers: int, threads: int) -> Any:
     """Worker processes on this machine. Every port, the status pages' too, is on loopback."""
-    return distributed.LocalCluster(
-        n_workers=workers,
-        threads_per_worker=max(1, threads // workers),
-        host=LOOPBACK,
-        dashboard_address=None,
-        worker_dashboard_address=None,
-        scheduler_kwargs={"dashboard": False, "dashboard_address": f"{LOOPBACK}:0"},
-        silence_logs=logging.CRITICAL,
-    )
+    with require("dask", "dask").config.set({"distributed.worker.profile.enabled": False}):
+        return distributed.LocalCluster(
+            n_workers=workers,
+            threads_per_worker=max(1, threads // workers),
+            host=LOOPBACK,
+            dashboard_address=None,
+            worker_dashboard_address=None,
+            scheduler_kwargs={"dashboard": False, "dashboard_address": f"{LOOPBACK}:0"},
+            silence_logs=logging.CRITICAL,
+        )
 
 
 def _stop_workers(cluster: Any) -> None:
@@ -126,7 +133,6 @@ def _connect(distributed: Any, address: object) -> Any:
 def _run_on_worker(
     task: Callable[[Visit, StarInfo, int], Result],
     root: Path | None,
-    raw: bool,
     code: str,
     jobs: Sequence[Job],
 ) -> list[Result]:
@@ -137,8 +143,15 @@ def _run_on_worker(
         raise InputError(f"the Dask worker at {worker.address} has another version of ariel_fast")
     if root and not root.is_dir():
         raise InputError(f"{root}: the Dask worker at {worker.address} cannot see this folder")
-    if raw:
-        from ariel_fast.challenge.parquet import limit_decoder
-
-        limit_decoder(worker.state.nthreads)
+    _keep_freed_memory()
     return [task(visit, star, 1) for visit, star in jobs]
+
+
+@cache
+def _keep_freed_memory() -> None:
+    """Undo Dask's default, under which glibc maps every array afresh. That slows a visit by 7%."""
+    if os.environ.get("MALLOC_TRIM_THRESHOLD_") == "65536" and platform.libc_ver()[0] == "glibc":
+        trim_threshold, mmap_threshold = -1, -3
+        # The highest values that glibc would reach by itself.
+        ctypes.CDLL(None).mallopt(trim_threshold, 64 << 20)
+        ctypes.CDLL(None).mallopt(mmap_threshold, 32 << 20)

@@ -79,12 +79,7 @@ def map_visits(
 def _map_on_threads(task: Task[Result], source: Source, threads: int) -> Iterator[Iterator[Result]]:
     visits = source.visits
     stars = [source.star(visit.planet) for visit in visits]
-    at_once = min(threads, len(visits))
-    if source.kind == "raw":
-        from ariel_fast.challenge.parquet import limit_decoder
-
-        limit_decoder(threads)
-        at_once = min(at_once, RAW_VISITS_AT_ONCE)
+    at_once = min(threads, len(visits), RAW_VISITS_AT_ONCE if source.kind == "raw" else threads)
     pool = ThreadPoolExecutor(at_once, thread_name_prefix="ariel_fast")
     interrupted = False
     try:
