@@ -1,2 +1,18 @@
 from __future__ import annotations
-__all__: list[str] = list()
+import collections.abc
+import numpy
+import numpy.typing
+import typing
+__all__: list[str] = ['combine', 'fit_white', 'flag_bits', 'learn', 'measure', 'residuals']
+def combine(planets: collections.abc.Sequence[collections.abc.Sequence[typing.Annotated[numpy.typing.ArrayLike, numpy.float64]]], prior: bool, population: collections.abc.Mapping[str, typing.Annotated[numpy.typing.ArrayLike, numpy.float64]], threads: typing.SupportsInt | typing.SupportsIndex) -> list[dict]:
+    ...
+def fit_white(visit: dict, threads: typing.SupportsInt | typing.SupportsIndex) -> dict:
+    ...
+def flag_bits() -> dict[str, int]:
+    ...
+def learn(planets: collections.abc.Sequence[collections.abc.Sequence[typing.Annotated[numpy.typing.ArrayLike, numpy.float64]]], truth: typing.Annotated[numpy.typing.ArrayLike, numpy.float64], threads: typing.SupportsInt | typing.SupportsIndex) -> dict[str, numpy.typing.NDArray[numpy.float64]]:
+    ...
+def measure(visit: dict, threads: typing.SupportsInt | typing.SupportsIndex) -> tuple[numpy.typing.NDArray[numpy.float64], int]:
+    ...
+def residuals(visit: dict, threads: typing.SupportsInt | typing.SupportsIndex) -> tuple[dict, numpy.typing.NDArray[numpy.float32]]:
+    ...

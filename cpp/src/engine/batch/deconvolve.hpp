@@ -1,0 +1,25 @@
+// The Gaussian that noisy samples were drawn from.
+#pragma once
+
+#include "ariel_fast/runtime/parallel.hpp"
+#include "engine/batch/mixture.hpp"
+
+namespace ariel_fast::engine {
+
+/// What one planet or visit says of a block of parameters, in units of their wide prior.
+struct Sample {
+  Likelihood likelihood;
+  double covariate = 0;
+};
+
+struct Deconvolved {
+  Family family;
+  double parameters = 0;  ///< how many the samples determined
+};
+
+/// The family has heavy tails, so an outlier has little say. Its spread includes the error of the
+/// estimate, and stays the wide prior's where the samples say nothing. A `centred` one has mean 0.
+Deconvolved deconvolve(const std::vector<const Sample*>& samples, bool centred,
+                       const Execution& execution);
+
+}  // namespace ariel_fast::engine

@@ -1,0 +1,108 @@
+#include "engine/visit/dips.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "engine/summary.hpp"
+
+namespace ariel_fast::engine {
+namespace {
+
+constexpr Index kFewestBins = 96, kMostBins = 1024, kRowsPerBin = 24;
+constexpr Index kSearchDegree = 3;
+// A box is not a transit's shape. Trusting it to this share of the curve's range keeps a strong
+// drift from winning by mending that misfit.
+constexpr double kBoxMisfit = 0.03;
+
+struct Bins {
+  Vector edges, weight, values;
+  Matrix baseline;  // (terms, bins)
+};
+
+Bins bin_rows(const Rows& rows, const WhiteSeries& series, const Indices& terms) {
+  Indices kept;
+  for (Index row = 0; row < rows.size(); ++row) {
+    if (series.weight[row] > 0) kept.push_back(row);
+  }
+  const Index size = std::ssize(kept);
+  const Index count = std::min(size, std::clamp(size / kRowsPerBin, kFewestBins, kMostBins));
+  Bins bins{Vector(count + 1), Vector::Zero(count), Vector::Zero(count),
+            Matrix::Zero(std::ssize(terms), count)};
+  for (Index bin = 0; bin < count; ++bin) {
+    const Index first = bin * size / count, last = (bin + 1) * size / count;
+    bins.edges[bin] = (rows.time[kept[first]] + rows.time[kept[std::max<Index>(first - 1, 0)]]) / 2;
+    for (Index at = first; at < last; ++at) {
+      const double weight = series.weight[kept[at]];
+      bins.weight[bin] += weight;
+      bins.values[bin] += weight * series.values[kept[at]];
+      for (Index term = 0; term < std::ssize(terms); ++term) {
+        bins.baseline(term, bin) += weight * rows.baseline(terms[term], kept[at]);
+      }
+    }
+  }
+  bins.edges[count] = rows.time[kept.back()];
+  bins.values.array() /= bins.weight.array();
+  bins.baseline *= bins.weight.cwiseInverse().asDiagonal();
+  const double misfit = kBoxMisfit * (bins.values.maxCoeff() - bins.values.minCoeff());
+  bins.weight = (bins.weight.array().inverse() + square(misfit)).inverse();
+  return bins;
+}
+
+}  // namespace
+
+std::vector<Dip> find_dips(const Rows& rows, const WhiteSeries& series, double expected_duration) {
+  const Index degree = std::min(kSearchDegree, rows.drift_terms);
+  Indices terms = index_range(0, 1 + degree);
+  for (Index at = 0; at < rows.regressors(); ++at) terms.push_back(1 + rows.drift_terms + at);
+  const Bins bins = bin_rows(rows, series, terms);
+  const Index count = bins.weight.size();
+
+  const Matrix weighted = bins.weight.asDiagonal() * bins.baseline.transpose();
+  Matrix precision = times(bins.baseline, weighted);
+  for (Index term = 1; term < precision.rows(); ++term) {
+    precision(term, term) += 1 / square(wide_drift_sigma(term <= degree ? term : 0) / 2);
+  }
+  const Matrix projector = times_t(weighted, Inverse(precision).root);
+  const Vector residual =
+      bins.weight.cwiseProduct(bins.values) - times(projector, t_times(projector, bins.values));
+
+  // With running sums, a box costs one pass over the baseline's terms.
+  Matrix sums = Matrix::Zero(count + 1, 2 + projector.cols());
+  for (Index bin = 0; bin < count; ++bin) {
+    sums.row(bin + 1) << residual[bin], bins.weight[bin], projector.row(bin);
+    sums.row(bin + 1) += sums.row(bin);
+  }
+  enum Kind { kInside, kCutStart, kCutEnd, kExpected };
+  std::array<std::pair<double, Dip>, 4> best;
+  best.fill({-std::numeric_limits<double>::infinity(), {}});
+  for (Index first = 0; first < count; ++first) {
+    for (Index last = first + 2; last <= count - (first == 0); ++last) {
+      const double *from = &sums(first, 0), *to = &sums(last, 0);
+      double information = to[1] - from[1];
+      for (Index term = 2; term < sums.cols(); ++term) information -= square(to[term] - from[term]);
+      const double drop = from[0] - to[0];
+      const double depth = drop / std::max(information, 1e-9 * (to[1] - from[1]));
+      const Dip dip{bins.edges[first], bins.edges[last], depth, first == 0, last == count};
+      if (!(dip.end > dip.start)) continue;
+      const auto offer = [&](Kind kind) {
+        if (std::abs(drop) * depth > best[kind].first) best[kind] = {std::abs(drop) * depth, dip};
+      };
+      offer(dip.cut_start ? kCutStart : dip.cut_end ? kCutEnd : kInside);
+      if (std::abs(dip.end - dip.start - expected_duration) < expected_duration / 6)
+        offer(kExpected);
+    }
+  }
+  std::ranges::stable_sort(best, std::ranges::greater(),
+                           [](const auto& each) { return each.first; });
+  std::vector<Dip> dips;
+  for (const auto& [score, dip] : best) {
+    const auto same = [&](const Dip& other) {
+      return other.start == dip.start && other.end == dip.end;
+    };
+    if (dip.end > dip.start && std::ranges::none_of(dips, same)) dips.push_back(dip);
+  }
+  return dips;
+}
+
+}  // namespace ariel_fast::engine

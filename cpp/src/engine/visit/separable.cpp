@@ -1,0 +1,133 @@
+#include "engine/visit/separable.hpp"
+
+#include <cmath>
+
+#include "engine/summary.hpp"
+
+namespace ariel_fast::engine {
+namespace {
+
+constexpr double kModeDecay = 0.6, kTermDecay = 0.45, kAnyLimb = 0.15;
+// The remainder, relative to the product, rises from the least by this factor while that helps.
+constexpr double kLeastRemainder = 0.005, kRemainderGrowth = 3, kMostRemainder = 10;
+
+Vector decaying(Index count, double ratio) {
+  Vector values(count);
+  for (Index at = 0; at < count; ++at) values[at] = std::pow(ratio, at);
+  return values;
+}
+
+// Each mode's likelihood of its drift alone, whatever the transit does.
+std::vector<Likelihood> drift_likelihoods(const Modes& modes, Index terms,
+                                          const Matrix& orbit_root) {
+  std::vector<Likelihood> drifts;
+  for (const Likelihood& mode : modes.likelihoods) {
+    Matrix gram = mode.precision, moments = mode.info;
+    absorb(gram, moments, kDepthShape, 1);
+    for (Index term = 0; term < kLimbTerms; ++term) {
+      absorb(gram, moments, kFirstLimbShape + term,
+             square(kAnyLimb * std::pow(0.3, drifts.size())));
+    }
+    for (Index at = 0; drifts.empty() && at < kOrbitParameters; ++at) {
+      absorb(gram, moments, at, orbit_root.row(at).squaredNorm());
+    }
+    drifts.push_back({gram.block(kFirstDriftShape, kFirstDriftShape, terms, terms),
+                      moments.col(0).segment(kFirstDriftShape, terms)});
+  }
+  return drifts;
+}
+
+struct Product {
+  Vector f, f_variance, g, g_variance;
+  double log_evidence = 0;
+};
+
+// Alternating least squares. The prior on f has the sigmas `f_sigma`.
+Product fit_product(const std::vector<Likelihood>& drifts, const Vector& f_sigma, Product fit) {
+  constexpr int kRounds = 4;
+  const Vector g_sigma = decaying(std::ssize(drifts), kModeDecay);
+  for (int round = 0; round < kRounds; ++round) {
+    Likelihood of_f{f_sigma.array().square().inverse().matrix().asDiagonal(), 0 * f_sigma};
+    double log_occam = 0;
+    for (Index mode = 0; mode < g_sigma.size(); ++mode) {
+      const Likelihood& drift = drifts[mode];
+      fit.g_variance[mode] =
+          1 / (fit.f.dot(times(drift.precision, fit.f)) + 1 / square(g_sigma[mode]));
+      fit.g[mode] = fit.f.dot(drift.info) * fit.g_variance[mode];
+      log_occam += std::log(fit.g_variance[mode]) / 2;
+    }
+    if (!(fit.g.norm() > 0)) fit.g = Vector::Unit(g_sigma.size(), 0);
+    fit.g.normalize();
+    for (Index mode = 0; mode < g_sigma.size(); ++mode) {
+      of_f.precision += square(fit.g[mode]) * drifts[mode].precision;
+      of_f.info += fit.g[mode] * drifts[mode].info;
+    }
+    const Inverse inverse(of_f.precision);
+    fit.f = inverse.solve(of_f.info);
+    fit.f_variance = inverse.root.colwise().squaredNorm();
+    fit.log_evidence = (fit.f.dot(of_f.info) - inverse.log_determinant) / 2 + log_occam;
+  }
+  return fit;
+}
+
+// Lets every coefficient stray from the product. Returns what that adds to the log evidence.
+double loosen(std::vector<Likelihood>& drifts, const Matrix& remainder) {
+  double gained = 0;
+  for (Index mode = 0; mode < remainder.rows(); ++mode) {
+    Matrix& gram = drifts[mode].precision;
+    Matrix moments = drifts[mode].info;
+    for (Index term = 0; term < remainder.cols(); ++term) {
+      const double variance = remainder(mode, term), widened = 1 + variance * gram(term, term);
+      gained += (variance * square(moments(term, 0)) / widened - std::log(widened)) / 2;
+      absorb(gram, moments, term, variance);
+    }
+    drifts[mode].info = moments.col(0);
+  }
+  return gained;
+}
+
+}  // namespace
+
+SeparableDrift separate_drift(const Modes& modes, Index terms, const Matrix& orbit_root) {
+  const Index count = std::ssize(modes.likelihoods);
+  if (count == 1 || terms == 0) {
+    return {Vector::Zero(terms), Vector::Unit(count, 0), Matrix::Zero(count, count),
+            Matrix::Zero(count, terms)};
+  }
+  const std::vector<Likelihood> drifts = drift_likelihoods(modes, terms, orbit_root);
+  const Vector over_terms = decaying(terms, kTermDecay), over_modes = decaying(count, kModeDecay);
+
+  // Start from the mode that drifts the most.
+  Product start{Vector::Zero(terms), {}, Vector(count), Vector(count)};
+  double strongest = -1;
+  for (const Likelihood& drift : drifts) {
+    Matrix precision = drift.precision;
+    precision.diagonal().array() +=
+        (wide_drift_sigma(1) / 5 * over_terms).array().square().inverse();
+    const Vector estimate = Inverse(precision).solve(drift.info);
+    if (!(estimate.dot(drift.info) > strongest)) continue;
+    strongest = estimate.dot(drift.info);
+    start.f = estimate;
+  }
+  const double size = std::max(start.f.norm(), 1e-7);
+  const Matrix unit_remainder = (size * over_modes * over_terms.transpose()).cwiseAbs2();
+
+  Product best;
+  double best_share = 0;
+  for (double share = kLeastRemainder; share < kMostRemainder; share *= kRemainderGrowth) {
+    std::vector<Likelihood> loose = drifts;
+    const double gained = loosen(loose, square(share) * unit_remainder);
+    Product fit = fit_product(loose, 2 * size * decaying(terms, 0.55), start);
+    fit.log_evidence += gained;
+    if (best_share > 0 && !(fit.log_evidence > best.log_evidence + 0.5)) break;
+    best = std::move(fit);
+    best_share = share;
+  }
+  // The product of the errors of f and g is the term that a linearisation drops.
+  const Matrix across = Matrix::Identity(count, count) - best.g * best.g.transpose();
+  const Vector g_variance = times(Matrix(across.cwiseAbs2()), best.g_variance);
+  return {best.f, best.g, over_modes.asDiagonal() * across,
+          square(best_share) * unit_remainder + g_variance * best.f_variance.transpose()};
+}
+
+}  // namespace ariel_fast::engine

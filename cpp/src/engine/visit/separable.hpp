@@ -1,0 +1,20 @@
+// The drift as f(time) g(wavelength). The part that varies with wavelength then measures f, which
+// no transit imitates there, and the white curve measures it for the other modes.
+#pragma once
+
+#include "engine/visit/modes.hpp"
+
+namespace ariel_fast::engine {
+
+/// The drift of mode m is linearised as `f g[m] + shape (spread' x)[m]`, with x a unit Gaussian,
+/// plus independent coefficients of variance `remainder.row(m)`.
+struct SeparableDrift {
+  Vector shape;      ///< (terms) the estimate of f
+  Vector g;          ///< (modes), of length 1
+  Matrix spread;     ///< (modes, modes)
+  Matrix remainder;  ///< (modes, terms)
+};
+
+SeparableDrift separate_drift(const Modes& modes, Index drift_terms, const Matrix& orbit_root);
+
+}  // namespace ariel_fast::engine

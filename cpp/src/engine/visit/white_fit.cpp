@@ -1,0 +1,248 @@
+#include "engine/visit/white_fit.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <stdexcept>
+
+#include "engine/visit/dips.hpp"
+
+namespace ariel_fast::engine {
+namespace {
+
+constexpr double kOutlier = 5;        // sigmas
+constexpr double kMostClipped = 0.1;  // of the rows
+constexpr double kAnyRadius = 0.3, kAnyLimb = 0.2;
+constexpr double kWrongOrbitOdds = 4;  // in log evidence, against the listed orbit being wrong
+constexpr double kMedianToSigma = 1.4826, kQuietest = 1e-8;
+
+double noise_from_steps(const Vector& values, const Vector& weight) {
+  std::vector<double> steps;
+  for (Index row = 0, before = -1; row < values.size(); ++row) {
+    if (!(weight[row] > 0)) continue;
+    if (before >= 0) {
+      steps.push_back(std::abs(values[row] - values[before]) /
+                      std::sqrt(1 / weight[row] + 1 / weight[before]));
+    }
+    before = row;
+  }
+  // Steps within a few medians are noise. Their mean square is more precise than the median.
+  const double limit = 4 * kMedianToSigma * median(steps);
+  double sum = 0;
+  for (const double step : steps) sum += square(std::min(step, limit));
+  return std::max(std::sqrt(sum / static_cast<double>(steps.size())), kQuietest);
+}
+
+class Search {
+ public:
+  Search(WhiteFit& fit, const Assumptions& assumptions) : fit_(fit), assumptions_(assumptions) {}
+
+  /// Tries one start after another, until the residuals look like noise.
+  void run() {
+    const WhiteProblem& problem = fit_.problem;
+    const Vector given = assumed_orbit(assumptions_);
+    const double expected =
+        assumptions_.a_rs && assumptions_.period ? problem.frame.duration(given, 0) : 0;
+    const std::vector<Dip> dips = find_dips(problem.rows, problem.curves[fit_.leader], expected);
+    Assumptions unlisted = assumptions_;
+    unlisted.a_rs = unlisted.impact = unlisted.inclination = std::nullopt;
+    for (const Dip& dip : dips) {
+      const bool cut = dip.cut_start || dip.cut_end;
+      try_start(assumptions_, dip, given[kImpactSquared], 0);
+      if (!cut && settled()) return;
+      if (assumptions_.listed) try_start(unlisted, dip, 0.3, kWrongOrbitOdds);
+      if (!cut && settled()) return;
+    }
+    if (settled() || dips.empty()) return;
+    for (const double impact : {0.1, 0.85, 1.0}) {
+      try_start(assumptions_.listed ? unlisted : assumptions_, dips[0], square(impact),
+                assumptions_.listed ? kWrongOrbitOdds : 0);
+    }
+  }
+
+  bool found() const { return std::isfinite(best_); }
+
+ private:
+  Vector assumed_orbit(const Assumptions& known) const {
+    const WhiteProblem& problem = fit_.problem;
+    const Vector any{{0.0, problem.frame.speed_squared(problem.rows.span() / 3, 0.3, 0), 0.3}};
+    return orbit_prior(known, problem.frame, problem.rows.origin, any).mean;
+  }
+
+  void try_start(const Assumptions& known, Dip dip, double impact_squared, double penalty) {
+    const WhiteProblem& problem = fit_.problem;
+    const double radius = std::sqrt(std::clamp(dip.depth, 1e-5, 0.5));
+    if (dip.cut_start || dip.cut_end) {
+      const double given =
+          known.a_rs && known.period ? problem.frame.duration(assumed_orbit(known), 0) : 0;
+      const double hidden = std::max(given - (dip.end - dip.start), 0.2 * (dip.end - dip.start));
+      (dip.cut_start ? dip.start : dip.end) += dip.cut_start ? -hidden : hidden;
+    }
+    impact_squared = std::min(impact_squared, 1.0);
+    const double grazed = impact_squared > 0.8 ? radius / 2 : 0;
+    const double slowest = problem.frame.speed_squared(1.5 / problem.frame.nearness());
+    const Vector orbit{{(dip.start + dip.end) / 2,
+                        std::max(slowest, problem.frame.speed_squared(dip.end - dip.start,
+                                                                      impact_squared, grazed)),
+                        impact_squared}};
+
+    const Index size = parameter_at(std::ssize(problem.curves), 0);
+    const Prior of_orbit = orbit_prior(known, problem.frame, problem.rows.origin, orbit);
+    Prior prior{Vector(size), Matrix::Zero(size, size)};
+    prior.mean.head(kOrbitParameters) = of_orbit.mean;
+    prior.root.topLeftCorner(kOrbitParameters, kOrbitParameters) = of_orbit.root;
+    const double limb = known.limb.empty() ? kAnyLimb : known.limb_sigma;
+    for (Index curve = 0; curve < std::ssize(problem.curves); ++curve) {
+      const Index first = parameter_at(curve, 0);
+      prior.mean.segment(first, kCurveParameters) << radius, problem.curves[curve].limb.head(2);
+      prior.root.diagonal().segment(first, kCurveParameters) << kAnyRadius, limb, limb;
+    }
+    Vector start = prior.mean;
+    start.head(kOrbitParameters) = orbit;
+    // What is known more precisely than a box can tell starts from the known value.
+    const Vector box_error{{(dip.end - dip.start) / 20, orbit[kSpeedSquared] / 20, 0.02}};
+    for (Index at = 0; at < kOrbitParameters; ++at) {
+      if (of_orbit.root(at, at) < box_error[at] && of_orbit.mean[kImpactSquared] < 1) {
+        start[at] = of_orbit.mean[at];
+      }
+    }
+    WhiteSolution solution = minimise(problem, prior, start);
+    if (!(solution.log_evidence - penalty > best_)) return;
+    best_ = solution.log_evidence - penalty;
+    fit_.solution = std::move(solution);
+    fit_.flags = penalty > 0 ? unsigned{kOrbitMismatch} : 0u;
+  }
+
+  bool settled() const {
+    if (!found() || !fit_.solution.converged) return false;
+    double points = 0;
+    for (const WhiteSeries& series : fit_.problem.curves) {
+      points += static_cast<double>((series.weight.array() > 0).count());
+    }
+    // The noise came from the steps between rows, and so shares most of the residuals' scatter.
+    const double strain = fit_.solution.whitened.head(kOrbitParameters).squaredNorm();
+    return fit_.solution.cost < points + 3 * std::sqrt(points) && strain < 9;
+  }
+
+  WhiteFit& fit_;
+  const Assumptions& assumptions_;
+  double best_ = -std::numeric_limits<double>::infinity();
+};
+
+// Takes the noise from the residuals and drops outlying rows. Returns whether much changed.
+bool reweigh(WhiteFit& fit, Index curve, const Vector& relative) {
+  WhiteSeries& series = fit.problem.curves[curve];
+  Matrix slopes;
+  const Vector transit = transit_and_slopes(fit.problem, fit.solution.parameters, curve, 2, slopes);
+  const Vector misfit =
+      ((1 + series.values.array()) / transit.array() - 1 - fitted_baseline(series, transit).array())
+          .abs() *
+      relative.array().sqrt();
+  std::vector<double> sizes;
+  for (Index row = 0; row < misfit.size(); ++row) {
+    if (relative[row] > 0) sizes.push_back(misfit[row]);
+  }
+  const double count = static_cast<double>(sizes.size());
+  const double freedom = std::max(count - static_cast<double>(series.whitened.rows()) - 4, 4.0);
+  double limit = kOutlier * kMedianToSigma * median(sizes) * std::sqrt(count / freedom);
+  if (misfit.maxCoeff() > limit) {
+    const auto last_kept = sizes.begin() + static_cast<Index>((1 - kMostClipped) * count);
+    std::nth_element(sizes.begin(), last_kept, sizes.end());
+    limit = std::max({limit, *last_kept, kOutlier * series.noise});
+  }
+  const Vector kept = (misfit.array() <= limit).select(relative, 0);
+  const double clipped = count - static_cast<double>((kept.array() > 0).count());
+  const double squares = (misfit.array() <= limit).select(misfit, 0).squaredNorm();
+  const double noise = std::max(std::sqrt(squares / std::max(freedom - clipped, 2.0)), kQuietest);
+  const bool changed = std::abs(std::log(noise / series.noise)) > 0.08 ||
+                       ((kept.array() > 0) != (series.weight.array() > 0)).any();
+  if (changed) series.weigh(fit.problem.rows, kept, noise);
+  return changed;
+}
+
+}  // namespace
+
+WhiteFit fit_white(const Rows& rows, const std::vector<SensorCurves>& sensors,
+                   const std::vector<Vector>& limbs, const Assumptions& assumptions) {
+  constexpr int kMostRefits = 4;
+  WhiteFit fit{{rows, OrbitFrame::of(assumptions, rows.span()), {}}, {}};
+  std::vector<WhiteSeries>& curves = fit.problem.curves;
+  std::vector<Vector> relative;
+  for (const SensorCurves& sensor : sensors) {
+    const Vector& weight = relative.emplace_back(sensor.row_weight.cwiseProduct(sensor.coverage));
+    WhiteSeries& series = curves.emplace_back();
+    series.values = sensor.white;
+    series.limb = limbs[curves.size() - 1];
+    series.weigh(rows, weight, noise_from_steps(series.values, weight));
+    if (series.weight.sum() > curves[fit.leader].weight.sum()) fit.leader = std::ssize(curves) - 1;
+  }
+  Search search(fit, assumptions);
+  search.run();
+  if (!search.found()) throw std::invalid_argument("no transit is possible with the given orbit");
+  for (int refit = 0; refit < kMostRefits; ++refit) {
+    bool changed = false;
+    for (Index curve = 0; curve < std::ssize(curves); ++curve) {
+      changed = reweigh(fit, curve, relative[curve]) || changed;
+    }
+    if (!changed) break;
+    fit.solution = minimise(fit.problem, fit.solution.prior, fit.solution.parameters);
+  }
+
+  fit.log_evidence = fit.solution.log_evidence;
+  for (Index curve = 0; curve < std::ssize(curves); ++curve) {
+    const auto count = static_cast<double>((relative[curve].array() > 0).count());
+    const double clipped = count - static_cast<double>((curves[curve].weight.array() > 0).count());
+    fit.log_evidence -= count * std::log(curves[curve].noise) +
+                        (curves[curve].log_determinant + clipped * square(kOutlier)) / 2;
+  }
+  const Vector& orbit = fit.solution.parameters;
+  if (std::abs(orbit[kMidTime] - rows.span() / 2) + fit.duration() / 2 > rows.span() / 2) {
+    fit.flags |= kPartialTransit;
+  }
+  if (orbit[kImpactSquared] > square(1 - fit.radius(fit.leader))) fit.flags |= kGrazing;
+  if (!fit.solution.converged) fit.flags |= kNotConverged;
+  return fit;
+}
+
+double nonlinear_depth_variance(const WhiteFit& fit) {
+  constexpr double kFaint = 0.06, kNegligible = 16, kGrowth = 1.35;
+  constexpr int kMostSteps = 14;
+  const WhiteSolution& best = fit.solution;
+  const Index at = parameter_at(fit.leader, kRadius);
+  const double radius = best.parameters[at], sigma = best.sigma(at);
+  // The ingress fills this share of the transit. At a half, the planet is about to graze.
+  const double chord = std::max(1 - best.parameters[kImpactSquared], 1e-3);
+  const double ingress = 2 * radius / chord * (1 + 4 * best.sigma(kImpactSquared) / chord);
+  if (!(fit.flags & (kPartialTransit | kGrazing | kNotConverged)) && ingress < 0.5 &&
+      sigma < kFaint * radius) {
+    return 0;
+  }
+  // Walk the radius both ways, refit the rest, and integrate with a prior flat in its logarithm.
+  Prior held = best.prior;
+  held.root(at, at) = 0;
+  double mass = 0, moment = 0;
+  for (const double direction : {-1.0, 1.0}) {
+    Vector parameters = best.parameters;
+    double step = std::min(0.8 * sigma / radius, 0.15), density = 1, shift = 0;
+    for (int count = 0; count < kMostSteps; ++count, step = std::min(step * kGrowth, 0.25)) {
+      const double grown = std::exp(direction * step);
+      for (Index curve = 0; curve < std::ssize(fit.problem.curves); ++curve) {
+        parameters[parameter_at(curve, kRadius)] *= grown;
+      }
+      held.mean[at] = parameters[at];
+      const WhiteSolution next = minimise(fit.problem, held, parameters);
+      const double rise = next.cost - best.cost + square(best.whitened[at]);
+      if (!std::isfinite(rise)) break;
+      parameters = next.parameters;
+      const double next_density = std::exp(-std::max(rise, -kNegligible) / 2);
+      const double next_shift = square(parameters[at]) - square(radius);
+      mass += step * (density + next_density) / 2;
+      moment += step * (density * square(shift) + next_density * square(next_shift)) / 2;
+      density = next_density;
+      shift = next_shift;
+      if (rise > kNegligible) break;
+    }
+  }
+  return mass > 0 ? std::max(moment / mass - square(2 * radius * sigma), 0.0) : 0;
+}
+
+}  // namespace ariel_fast::engine

@@ -1,0 +1,27 @@
+// Finding the right minimum of the white fit, despite outliers and a wrong listed orbit.
+#pragma once
+
+#include "engine/visit/white_model.hpp"
+
+namespace ariel_fast::engine {
+
+struct WhiteFit {
+  WhiteProblem problem;  ///< with outlying rows at weight zero
+  WhiteSolution solution;
+  Index leader = 0;  ///< the most precise curve
+  double log_evidence = 0;
+  unsigned flags = 0;
+
+  double radius(Index curve) const { return solution.parameters[parameter_at(curve, kRadius)]; }
+  double duration() const { return problem.frame.duration(solution.parameters, radius(leader)); }
+};
+
+/// `limbs` holds the four limb terms that each sensor's prior is centred on.
+WhiteFit fit_white(const Rows& rows, const std::vector<SensorCurves>& sensors,
+                   const std::vector<Vector>& limbs, const Assumptions& assumptions);
+
+/// The variance of the leader's depth that a linear model misses, when the posterior is far from
+/// Gaussian: in a grazing, cut-off or faint transit. It is zero in any other.
+double nonlinear_depth_variance(const WhiteFit& fit);
+
+}  // namespace ariel_fast::engine

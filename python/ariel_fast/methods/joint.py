@@ -1,0 +1,59 @@
+"""The default method: a physical transit fitted to all channels and visits at once."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from ariel_fast import engine
+from ariel_fast.base.arrays import Floats
+from ariel_fast.data.curves import LightCurves
+from ariel_fast.data.spectrum import Spectrum
+from ariel_fast.data.star import StarInfo
+from ariel_fast.methods.interface import MeasuredPlanet, Measurement, Method
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Joint(Method):
+    """Orbit, limb darkening and drift are integrated out, and a batch learns its own priors.
+
+    Attributes:
+        prior: Whether to use a prior on spectra. Without it each depth is its channel's alone.
+        drift_degree: The highest degree of the drift in time. The data choose below it.
+    """
+
+    name = "joint"
+    prior: bool = True
+    drift_degree: int = 8
+
+    def measure(self, curves: LightCurves, star: StarInfo) -> Measurement:
+        known = replace(engine.Assumptions.from_star(star), drift_degree=self.drift_degree)
+        summary, flags = engine.measure_visit(curves, known, threads=1)
+        return Measurement(curves.wavelength, {"summary": summary}, flags | curves.flags)
+
+    def combine(
+        self, planets: Sequence[MeasuredPlanet], threads: int | None = None
+    ) -> list[Spectrum]:
+        if not planets:
+            return []
+        spectra = engine.combine_planets(
+            _summaries(planets),
+            planets[0].visits[0].wavelength,
+            prior=self.prior,
+            population=self.learnt,
+            threads=threads,
+        )
+        return [_with_visit_flags(*pair) for pair in zip(spectra, planets, strict=True)]
+
+    def train(
+        self, planets: Sequence[MeasuredPlanet], truth: Floats | None, threads: int | None = None
+    ) -> "Joint":
+        return replace(self, learnt=engine.learn_population(_summaries(planets), truth, threads))
+
+
+def _summaries(planets: Sequence[MeasuredPlanet]) -> list[list[Floats]]:
+    return [[visit.values["summary"] for visit in planet.visits] for planet in planets]
+
+
+def _with_visit_flags(spectrum: Spectrum, planet: MeasuredPlanet) -> Spectrum:
+    """Add what calibration noticed. The engine has already weighed its own flags."""
+    noticed = {flag for visit in planet.visits for flag in visit.flags} - engine.FLAGS
+    return replace(spectrum, flags=spectrum.flags | noticed) if noticed else spectrum
