@@ -65,7 +65,7 @@ class Integrator {
   Integrator(std::span<const double> time, const Orbit& orbit, const SkyPath& path, double radius,
              const Star& star, double* dip, MatrixView<double> slopes)
       : time_(time), orbit_(orbit), path_(path), star_(star), dip_(dip), slopes_(slopes) {
-    std::ranges::fill(batch_.samples.radius, radius);
+    batch_.samples.radius = radius;
   }
 
   // One node each for `length` times from `first`, at `offset` from their phases.

@@ -53,9 +53,10 @@ RimRule graded_rule(int count) {
 
 struct RimRules {
   const RimRule& for_modulus(double modulus) const {
-    return modulus < 0.3 ? central : modulus < 0.6 ? inner : limb;
+    return modulus > 0.9 ? limb : inside[(modulus > 0.3) + (modulus > 0.55) + (modulus > 0.8)];
   }
-  RimRule central = even_rule(4), inner = even_rule(6), limb = graded_rule(12);
+  RimRule inside[4] = {even_rule(3), even_rule(4), even_rule(6), even_rule(8)};
+  RimRule limb = graded_rule(12);
 };
 
 // Lanes with no rim on the star hold a harmless stand-in, and are overwritten at the end.
@@ -73,11 +74,11 @@ struct Hidden {
   Lanes light[5] = {}, by_radius[5] = {}, by_separation_squared[5] = {};  // as in Profile
 };
 
-void measure(const double* radius, const double* separation_squared, Geometry& at) {
+void measure(double k, const double* separation_squared, Geometry& at) {
   double hardest = 0;
 #pragma omp simd reduction(max : hardest)
   for (Index i = 0; i < kLanes; ++i) {
-    const double k = radius[i], z = std::sqrt(separation_squared[i]);
+    const double z = std::sqrt(separation_squared[i]);
     const double apart = 1 + k - z, uncovered = 1 - k + z;
     const bool on_rim = (apart > 0) & (uncovered > 0);
     const double peak = on_rim ? apart * uncovered : 1, fall = on_rim ? 4 * z * k : 0;
@@ -185,7 +186,7 @@ void occult_with(const Star star, const RimRules& rules, Samples& samples) {
   for (Index first = 0; first < samples.count; first += kLanes) {
     Geometry at;
     Hidden hidden;
-    measure(samples.radius + first, samples.separation_squared + first, at);
+    measure(samples.radius, samples.separation_squared + first, at);
     hide_uniform(at, hidden);
     if constexpr (Law != LimbLaw::kUniform) {
       hide_darkened<Law == LimbLaw::kNonlinear, Slopes>(at, rules.for_modulus(at.hardest), hidden);
@@ -215,34 +216,40 @@ ARIEL_FAST_VECTORISED void occult_by_law(const Star& star, const RimRules& rules
   occult_with<Law, false>(star, rules, samples);
 }
 
-double disc_integral(const Profile& profile) {
-  double sum = 0;
-  for (int n = 0; n <= 4; ++n) sum += profile[n] * 4 * kPi / (n + 4);
-  return sum;
-}
+// The g_n of each law, and their means over the disc.
+constexpr std::array<Profile, 4> kQuadraticTerms = {{{1, 0, -1, 0, 0}, {1, 0, -2, 0, 1}}};
+constexpr std::array<Profile, 4> kNonlinearTerms = {
+    {{1, -1, 0, 0, 0}, {1, 0, -1, 0, 0}, {1, 0, 0, -1, 0}, {1, 0, 0, 0, -1}}};
+constexpr std::array<double, 4> kQuadraticMeans = {1. / 3, 1. / 6};
+constexpr std::array<double, 4> kNonlinearMeans = {1. / 5, 1. / 3, 3. / 7, 1. / 2};
 
 }  // namespace
 
-Star::Star(const LimbDarkening& limb) : law(limb.law) {
-  if (law == LimbLaw::kQuadratic) {
-    terms = {{{1, 0, -1, 0, 0}, {1, 0, -2, 0, 1}}};
-  } else if (law == LimbLaw::kNonlinear) {
-    terms = {{{1, -1, 0, 0, 0}, {1, 0, -1, 0, 0}, {1, 0, 0, -1, 0}, {1, 0, 0, 0, -1}}};
-  } else if (law != LimbLaw::kUniform) {
+double relative_flux(const LimbDarkening& limb) {
+  const bool quadratic = limb.law == LimbLaw::kQuadratic;
+  if (!quadratic && limb.law != LimbLaw::kUniform && limb.law != LimbLaw::kNonlinear) {
     throw std::invalid_argument("unknown limb-darkening law");
   }
-  for (int n = 0; n < static_cast<int>(law); ++n) {
-    for (int power = 0; power <= 4; ++power) intensity[power] -= limb.u[n] * terms[n][power];
+  double flux = 1;
+  for (int n = 0; n < static_cast<int>(limb.law); ++n) {
+    flux -= limb.u[n] * (quadratic ? kQuadraticMeans : kNonlinearMeans)[n];
   }
-  flux = disc_integral(intensity);
   if (!(std::isfinite(flux) && flux > 0)) {
     throw std::invalid_argument("the limb darkening must be finite and leave the star some light");
   }
-  const double scale = 1 / flux;
-  for (double& weight : intensity) weight *= scale;
+  return flux;
+}
+
+Star::Star(const LimbDarkening& limb) : law(limb.law) {
+  const bool quadratic = law == LimbLaw::kQuadratic;
+  const double scale = 1 / (kPi * relative_flux(limb));
+  intensity[0] = scale;
   for (int n = 0; n < static_cast<int>(law); ++n) {
-    for (double& weight : terms[n]) weight *= scale;
-    term_flux[n] = disc_integral(terms[n]);
+    term_flux[n] = kPi * scale * (quadratic ? kQuadraticMeans : kNonlinearMeans)[n];
+    for (int power = 0; power <= 4; ++power) {
+      terms[n][power] = scale * (quadratic ? kQuadraticTerms : kNonlinearTerms)[n][power];
+      intensity[power] -= limb.u[n] * terms[n][power];
+    }
   }
 }
 

@@ -10,14 +10,15 @@ namespace ariel_fast::transit {
 /// A sum of powers of mu: element n multiplies mu^(n/2).
 using Profile = std::array<double, 5>;
 
+/// A star's flux over that of a uniform one. Throws if the law is unknown or leaves no light.
+double relative_flux(const LimbDarkening& limb);
+
 /// A limb law written as I = 1 - sum of u_n g_n(mu), and scaled to a star of unit flux.
 struct Star {
-  /// Throws if the law is unknown or leaves the star no light.
   explicit Star(const LimbDarkening& limb);
 
   LimbLaw law;
-  double flux;  ///< before scaling, with a central intensity of 1
-  Profile intensity = {1};
+  Profile intensity = {};
   std::array<Profile, 4> terms = {};     ///< g_n
   std::array<double, 4> term_flux = {};  ///< the integral of g_n over the disc
 };

@@ -8,13 +8,12 @@ namespace ariel_fast::transit {
 constexpr Index kLanes = 8;
 constexpr Index kMostSlopes = kByLimb + 4;
 
-/// Its user writes `count`, `phase` and `radius`; the kernels write the rest.
+/// Its user writes `phase`, `radius` and `count`; the kernels write the rest.
 struct alignas(64) Samples {
   static constexpr Index kCapacity = 256;
   using Row = double[kCapacity];
 
-  Row phase;   ///< mean anomaly since conjunction, in radians
-  Row radius;  ///< the planet's
+  Row phase;  ///< mean anomaly since conjunction, in radians
 
   Row separation_squared;
   Row by_phase, by_a_rs, by_impact_squared;  ///< derivatives of `separation_squared`
@@ -23,6 +22,7 @@ struct alignas(64) Samples {
   Row by_radius, by_separation_squared;  ///< derivatives of the flux, which is 1 - dip
   Row by_limb[4];
 
+  double radius;    ///< the planet's
   Index count = 0;  ///< a multiple of kLanes
 };
 

@@ -1,11 +1,11 @@
 """Writing simulated planets in the challenge's layout."""
 
+import errno
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import polars
 from numpy.typing import NDArray
 
 from ariel_fast.challenge.labels import LABEL_FILES
@@ -17,6 +17,9 @@ from ariel_fast.data.prediction import column_names
 from ariel_fast.simulation import detector, instrument, raw
 from ariel_fast.simulation.planets import Planet
 from ariel_fast.simulation.scenario import Scenario
+
+if TYPE_CHECKING:
+    import polars
 
 TEST_LABELS = "test_labels.csv"
 """The truth of the test split, which the real challenge keeps to itself."""
@@ -35,6 +38,8 @@ def write_visit(visit: RawVisit, planet: Planet, scenario: Scenario, threads: in
 
 
 def write_axes(path: Path, scenario: Scenario) -> None:
+    import polars
+
     pairs = scenario.times or instrument.PAIRS
     columns = {
         f"{AIRS.name}-axis0-h": raw.AIRS_CADENCE.read_times(pairs).ravel() / 3600,
@@ -49,7 +54,7 @@ def write_axes(path: Path, scenario: Scenario) -> None:
         polars.Series(name, values).extend_constant(None, rows - len(values))
         for name, values in columns.items()
     ]
-    polars.DataFrame(padded).write_parquet(path)
+    _write_parquet(path, polars.DataFrame(padded))
 
 
 def write_tables(root: Path, split: str, planets: Sequence[Planet], scenario: Scenario) -> None:
@@ -107,5 +112,17 @@ def _write_rows(path: Path, rows: Iterable[Mapping[str, Any]]) -> None:
 
 
 def _write_columns(path: Path, columns: NDArray[Any]) -> None:
+    import polars
+
+    _write_parquet(path, polars.from_numpy(np.ascontiguousarray(columns), orient="col"))
+
+
+def _write_parquet(path: Path, frame: "polars.DataFrame") -> None:
+    from polars.exceptions import ComputeError
+
     path.parent.mkdir(parents=True, exist_ok=True)
-    polars.from_numpy(np.ascontiguousarray(columns), orient="col").write_parquet(path)
+    try:
+        with path.open("xb") as stream:  # given a name, Polars would expand ~ and URLs in it
+            frame.write_parquet(stream)
+    except (ComputeError, OSError) as error:
+        raise OSError(errno.EIO, str(error), str(path)) from error

@@ -6,7 +6,7 @@ from typing import Any, Literal, overload
 from numpy.typing import ArrayLike
 
 from ariel_fast._core import transit
-from ariel_fast.base.arrays import Floats, as_reals, as_vector
+from ariel_fast.base.arrays import Floats, as_reals
 from ariel_fast.base.errors import InputError
 from ariel_fast.base.runtime import thread_count
 
@@ -59,31 +59,35 @@ def transit_model(  # type: ignore[misc]
         also a dict of arrays of that shape, under "radius_ratio", "mid_time", "period", "a_rs",
         and "inclination" or "impact"; "limb_darkening" has a last axis of coefficients.
     """
-    time, radius = as_vector(time, "time"), as_reals(radius_ratio, "radius_ratio")
-    limb = as_reals(limb_darkening, "limb_darkening")
-    if radius.ndim > 1:
-        raise InputError(f"radius_ratio must be a number or have one dimension, not {radius.shape}")
-    if not (impact is None or inclination is None):
-        raise InputError("give impact or inclination, not both")
     threads = 0 if threads is None else thread_count(threads)
     try:
         omega = math.radians(periastron)
-        if inclination is not None:
-            if not 0 <= eccentricity < 1:
-                raise ValueError("the eccentricity must be from 0 to below 1")
-            distance = a_rs * (1 - eccentricity**2) / (1 + eccentricity * math.sin(omega))
+        if inclination is None:
+            impact = impact or 0.0
+        elif impact is not None:
+            raise ValueError("give impact or inclination, not both")
+        elif not 0 <= eccentricity < 1:
+            raise ValueError("the eccentricity must be from 0 to below 1")
+        else:
+            distance = (
+                a_rs * (1 - eccentricity * eccentricity) / (1 + eccentricity * math.sin(omega))
+            )
             impact = distance * math.cos(math.radians(inclination))
-        impact = impact or 0.0
-        orbit = mid_time, period, a_rs, impact, eccentricity, omega
-        flux, slopes = transit.channels(time, radius, limb, exposure, *orbit, derivatives, threads)
+        result: Any = transit.channels(
+            time, radius_ratio, limb_darkening, exposure, mid_time, period, a_rs, impact,
+            eccentricity, omega, derivatives, threads, as_reals,
+        )  # fmt: skip
     except ValueError as error:
         raise InputError(str(error)) from error
-    if not radius.ndim:
-        flux = flux[:, 0]
+    except TypeError as error:
+        raise InputError(
+            "the orbit's parameters and the exposure must each be one number"
+        ) from error
     if not derivatives:
-        return flux
+        return result
 
-    rows = slopes.transpose(1, 2, 0) if radius.ndim else slopes[0]
+    flux, slopes = result
+    rows = slopes.transpose(1, 2, 0) if flux.ndim == 2 else slopes[0]
     by = {"radius_ratio": rows[0], "mid_time": rows[1], "period": rows[4], "a_rs": rows[2]}
     by_impact = rows[3]
     by_impact *= 2 * impact  # the core differentiates by its square

@@ -7,6 +7,7 @@ from typing import Any
 from ariel_fast.base.errors import InputError
 from ariel_fast.base.progress import track
 from ariel_fast.base.runtime import thread_count
+from ariel_fast.challenge import simulated
 from ariel_fast.challenge.layout import RawVisit
 from ariel_fast.challenge.submission import CHANNELS
 from ariel_fast.files.curves import save_curves
@@ -41,7 +42,7 @@ def simulate(
         test_planets: In the test split, whose truth goes to `test_labels.csv`. The default is
             `planets`.
         curves: Write light curves of the train split, 4 MB a visit, and not raw files of 220 MB.
-        threads: The default is all.
+        threads: For the detector. Polars encodes the files on a pool of its own.
         progress: Show a bar on standard error once the work has taken two seconds.
         options: The fields of `ariel_fast.simulation.Scenario`.
     """
@@ -58,8 +59,6 @@ def simulate(
     visits = (planets + test_planets) * (scenario.visits or 1.1)
     points = (scenario.times or TIMES) * scenario.channels
     size = _BYTES_A_POINT * points if curves else _BYTES_A_PAIR * (scenario.times or PAIRS)
-
-    from ariel_fast.challenge import simulated
 
     with new_folder(out, visits * size) as root:
         drawn: list[tuple[str, Planet]] = []

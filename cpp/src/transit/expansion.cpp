@@ -1,0 +1,151 @@
+#include "transit/expansion.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <numbers>
+
+#include "runtime/vectorised.hpp"
+#include "transit/occultation.hpp"
+
+namespace ariel_fast::transit {
+namespace {
+
+constexpr Index kNodes = Expansion::kNodes, kTimes = Expansion::kMostTimes, kMostShapes = 5;
+constexpr double kTolerance = 1e-8, kNegligible = 4e-9;
+
+// The extrema of the fourth Chebyshev polynomial, and the series through values at them.
+constexpr double kRoot = std::numbers::sqrt2 / 2;
+constexpr double kNodeAt[kNodes] = {1, kRoot, 0, -kRoot, -1};
+constexpr double kToSeries[kNodes][kNodes] = {{0.125, 0.25, 0.25, 0.25, 0.125},
+                                              {0.25, kRoot / 2, 0, -kRoot / 2, -0.25},
+                                              {0.25, 0, -0.5, 0, 0.25},
+                                              {0.25, -kRoot / 2, 0, kRoot / 2, -0.25},
+                                              {0.125, -0.25, 0.25, -0.25, 0.125}};
+
+// Holds values at the nodes first, and then in their place the series through them.
+using Table = double[kMostShapes][kNodes][kTimes];
+
+// `error` takes an estimate of what the series leaves out.
+ARIEL_FAST_VECTORISED void to_series(Table& table, Index shapes, const double* reach, Index times,
+                                     double* error) {
+  std::fill_n(error, times, 0.0);
+  for (Index s = 0; s < shapes; ++s) {
+    const double level = s == 0 ? 1 : 0, weight = reach[s];
+    auto& rows = table[s];
+#pragma omp simd
+    for (Index t = 0; t < times; ++t) {
+      const double a = rows[0][t] - level, b = rows[1][t] - level, c = rows[2][t] - level;
+      const double d = rows[3][t] - level, e = rows[4][t] - level;
+#pragma GCC unroll 5
+      for (Index n = 0; n < kNodes; ++n) {
+        const double* by = kToSeries[n];
+        rows[n][t] = by[0] * a + by[1] * b + by[2] * c + by[3] * d + by[4] * e;
+      }
+      // One term can vanish by chance where the series is slow to converge, but not two.
+      error[t] += weight * (std::abs(rows[4][t]) + std::abs(rows[3][t]) / 4);
+    }
+  }
+}
+
+// Adds `Terms` rows of the basis to 1, or with `Onto` to what the row of flux holds.
+template <int Terms, bool Onto>
+void add_terms(const double* factors, const double* const* rows, double* flux, Index channels) {
+  double factor[Terms];
+  const double* row[Terms];
+  std::copy_n(factors, Terms, factor);
+  std::copy_n(rows, Terms, row);
+#pragma omp simd
+  for (Index c = 0; c < channels; ++c) {
+    double sum = Onto ? flux[c] : 1;
+#pragma GCC unroll 8
+    for (int term = 0; term < Terms; ++term) sum += factor[term] * row[term][c];
+    flux[c] = sum;
+  }
+}
+
+// At any one time most terms are too small to add.
+ARIEL_FAST_VECTORISED void sum_terms(const Table& series, Index shapes, const double* reach,
+                                     MatrixView<const double> basis, MatrixView<double> flux) {
+  for (Index t = 0; t < flux.rows; ++t) {
+    double* out = &flux(t, 0);
+    if (series[0][0][t] == 0) {
+      std::fill_n(out, flux.cols, 1.0);
+      continue;
+    }
+    constexpr Index kRoom = kMostShapes * kNodes + 3;
+    double factors[kRoom];
+    const double* rows[kRoom];
+    Index terms = 0;
+    for (Index s = 0; s < shapes; ++s) {
+      for (Index n = 0; n < kNodes; ++n) {
+        factors[terms] = series[s][n][t];
+        rows[terms] = &basis(s * kNodes + n, 0);
+        terms += !(std::abs(factors[terms]) * reach[s] < kNegligible);
+      }
+    }
+    std::fill_n(factors + terms, 3, 0.0);
+    std::fill_n(rows + terms, 3, basis.data);
+    Index done = terms >= 7 ? 7 : 3;
+    if (done == 7) {
+      add_terms<7, false>(factors, rows, out, flux.cols);
+    } else {
+      add_terms<3, false>(factors, rows, out, flux.cols);
+    }
+    for (; done < terms; done += 4) add_terms<4, true>(factors + done, rows + done, out, flux.cols);
+  }
+}
+
+}  // namespace
+
+Expansion::Expansion(std::span<const Channel> channels) : limb_(channels.front().limb) {
+  const bool shared =
+      std::ranges::all_of(channels, [&](const Channel& each) { return each.limb.u == limb_.u; });
+  shapes_ = 1 + (shared ? 0 : static_cast<Index>(limb_.law));
+  const double low = channels.front().radius, high = channels.back().radius;
+  const double half = (high - low) / 2, scale = half > 1e-300 ? 1 / half : 0;
+  for (Index n = 0; n < kNodes; ++n) radii_[n] = std::min(high, low + half * (1 + kNodeAt[n]));
+
+  const Index count = std::ssize(channels);
+  const double first_flux = relative_flux(limb_);
+  // Rows that start on a cache line load twice as fast.
+  constexpr Index kLine = 8;
+  const Index stride = (count + kLine - 1) / kLine * kLine;
+  storage_.resize(shapes_ * kNodes * stride + kLine);
+  const Index skew = reinterpret_cast<std::uintptr_t>(storage_.data()) / sizeof(double) % kLine;
+  basis_ = {storage_.data() + kLine - skew, shapes_ * kNodes, count, stride};
+  for (const auto& [radius, limb, column] : channels) {
+    const double x = (radius - low) * scale - 1, second = 2 * x * x - 1;
+    const double chebyshev[kNodes] = {1, x, second, x * (2 * second - 1), 2 * second * second - 1};
+    const double dimming = shared ? 1 : first_flux / relative_flux(limb);
+    for (Index s = 0; s < shapes_; ++s) {
+      const double weight = s == 0 ? 1 : dimming * (limb.u[s - 1] - limb_.u[s - 1]);
+      reach_[s] = std::max(reach_[s], std::abs(weight));
+      for (Index n = 0; n < kNodes; ++n) {
+        basis_(s * kNodes + n, column) = weight * chebyshev[n];
+      }
+    }
+  }
+}
+
+std::vector<Index> Expansion::fill(std::span<const double> time, double exposure,
+                                   const Orbit& orbit, MatrixView<double> flux) const {
+  const Index times = std::ssize(time);
+  alignas(64) Table table;
+  alignas(64) double slopes[kMostSlopes][kTimes], error[kTimes];
+  const MatrixView<double> slope_view = {slopes[0], shapes_ > 1 ? kByLimb + shapes_ - 1 : 0, times,
+                                         kTimes};
+  for (Index n = 0; n < kNodes; ++n) {
+    transit_curve(time, exposure, orbit, radii_[n], limb_, {table[0][n], time.size()}, slope_view);
+    for (Index s = 1; s < shapes_; ++s) std::copy_n(slopes[kByLimb + s - 1], times, table[s][n]);
+  }
+  to_series(table, shapes_, reach_.data(), times, error);
+  sum_terms(table, shapes_, reach_.data(), basis_, flux);
+  std::vector<Index> rough;
+  for (Index t = 0; t < times; ++t) {
+    if (error[t] > kTolerance) rough.push_back(t);
+  }
+  return rough;
+}
+
+}  // namespace ariel_fast::transit
