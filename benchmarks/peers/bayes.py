@@ -73,11 +73,11 @@ def bin_curves(hours, flux, edges):
     return times, np.add.reduceat(flux, starts) / count, count / variance
 
 
-def drift_model(times, wavelength):
+def drift_model(times, wavelength, colour_step):
     """The sparse map from A, FGS1's A and B's nodes to all samples, and their priors' roots."""
     fgs1 = np.eye(len(wavelength), 1)
     time_nodes, along = interpolation(times, 0.4)
-    colour_nodes, across = interpolation(wavelength[1:], 0.05)
+    colour_nodes, across = interpolation(wavelength[1:], colour_step)
     colour = sum(
         np.kron(1e12 * kernel(time_nodes, length, [1]), kernel(colour_nodes, 0.4, ppm))
         for length, ppm in COLOUR_DRIFT.items()
@@ -114,7 +114,7 @@ def times_blocks(matrix, blocks):
     return np.hstack([part @ block for part, block in zip(parts, blocks, strict=True)])
 
 
-def fit(curves, shapes=(), rounds=7, cap=1.0):
+def fit(curves, shapes=(), rounds=7, cap=1.0, colour_step=0.05):
     """Depth, sigma and amplitude from one visit whose first channel is FGS1 and which has no NaN.
 
     `shapes` holds each U_k times the sigma of its c_k.
@@ -123,7 +123,7 @@ def fit(curves, shapes=(), rounds=7, cap=1.0):
     flux, channels = curves.flux.astype(float), len(wavelength)
     guess = np.r_[guess_edges(hours, flux), 0]
     times, data, weight = bin_curves(hours, flux, guess[:2])
-    drift_design, drift_roots = drift_model(times, wavelength)
+    drift_design, drift_roots = drift_model(times, wavelength, colour_step)
     ppm, white, fgs1 = SPECTRUM[min(len(shapes), 2)]
     smooth = linalg.block_diag((fgs1 * 1e-6) ** 2, kernel(wavelength[1:], 1 / 64, ppm[::-1], white))
     features = root(smooth + sum(np.outer(shape, shape) for shape in shapes))

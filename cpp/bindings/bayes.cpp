@@ -1,4 +1,5 @@
 #include <pybind11/stl.h>
+#include <pybind11/typing.h>
 
 #include <array>
 
@@ -14,8 +15,9 @@ py::array_t<double> to_rows(std::vector<double> values, Index cols) {
   return to_array(std::move(values), {rows, cols});
 }
 
-py::dict fit_visit(const Small<>& hours, const Small<>& wavelength, const Small<int>& sensor,
-                   const py::array& flux, std::array<double, 3> guess) {
+py::typing::Dict<py::str, py::object> fit_visit(const Small<>& hours, const Small<>& wavelength,
+                                                const Small<int>& sensor, const py::array& flux,
+                                                std::array<double, 3> guess) {
   const RealMatrix view = real_view_of(flux);
   auto fit = without_gil(
       1, [&, t = span_of(hours), w = span_of(wavelength), s = span_of(sensor)](const Execution&) {
@@ -29,10 +31,10 @@ py::dict fit_visit(const Small<>& hours, const Small<>& wavelength, const Small<
                   "edges"_a = to_array<double>({ingress, egress, half_ramp}));
 }
 
-py::list solve_spectra(const std::vector<std::vector<std::array<Small<>, 3>>>& planets,
-                       const Small<>& wavelength, const Small<int>& photometer,
-                       const Small<>& shapes, int rounds, double step_cap, bool with_errors,
-                       int threads) {
+py::typing::List<py::object> solve_spectra(
+    const std::vector<std::vector<std::array<Small<>, 3>>>& planets, const Small<>& wavelength,
+    const Small<int>& photometer, const Small<>& shapes, int rounds, double step_cap,
+    bool with_errors, int threads) {
   std::vector<std::vector<bayes::Likelihood>> likelihoods;
   for (const auto& visits : planets) {
     auto& planet = likelihoods.emplace_back();

@@ -11,7 +11,7 @@ namespace {
 
 constexpr Index kLevel = 0, kDepth = 1, kEdges = 2, kDrift = kEdges + kEdgeUnknowns;  // functions
 constexpr double kRidge = 100;  // keeps a level or depth that no point constrains within about 0.1
-constexpr double kMostDepth = 0.9;
+constexpr double kMostDepth = 0.9, kLoosest = 1e4;
 
 Index pair(Index i, Index j) { return i > j ? i * (i + 1) / 2 + j : j * (j + 1) / 2 + i; }
 
@@ -162,9 +162,23 @@ void SensorFit::linearise(const Edges& edges, Matrix& normal, Vector& gradient) 
     }
   }
   for (Index m = 0; m < modes; ++m) {
-    gradient[first_ + m] -= dot(modes_.precision[m], drift_.data(), modes);
-    for (Index n = 0; n <= m; ++n) normal[first_ + m][first_ + n] += modes_.precision[m][n];
+    gradient[first_ + m] -= dot(modes_.precision[m], drift_.data(), modes) / looseness_;
+    for (Index n = 0; n <= m; ++n) {
+      normal[first_ + m][first_ + n] += modes_.precision[m][n] / looseness_;
+    }
   }
+}
+
+// Under the prior, the fitted modes' squares add up to the number of modes that the data fix. The
+// new variance is MacKay's: the one that makes this so.
+bool SensorFit::loosen(const Vector& variance) {
+  double fixed = 0;
+  for (Index m = first_; m < end(); ++m) fixed += 1 - variance[m] / looseness_;
+  const double square = dot(drift_.data(), drift_.data(), std::ssize(drift_));
+  if (!(fixed > 0 && square / looseness_ > fixed + 4 * std::sqrt(2 * fixed))) return false;
+  const double before = looseness_;
+  looseness_ = std::min(square / fixed, kLoosest);
+  return looseness_ > before;
 }
 
 void SensorFit::advance(const Vector& step) {

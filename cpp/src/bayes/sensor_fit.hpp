@@ -30,6 +30,9 @@ class SensorFit {
   void linearise(const Edges& edges, Matrix& normal, Vector& gradient);
   /// Takes that step, and moves the levels and depths with it.
   void advance(const Vector& step);
+  /// Widens the prior if the drift is far beyond it, since what the prior will not take goes into
+  /// the depths. `variance` is the posterior's, of all shared unknowns. Returns whether it did.
+  bool loosen(const Vector& variance);
 
   /// The variance of a channel's depth if the shared unknowns were known.
   double depth_variance(Index channel) const;
@@ -47,6 +50,7 @@ class SensorFit {
   BinnedSensor data_;
   DriftModes modes_;
   Index first_;
+  double looseness_ = 1;         // multiplies the prior variance of the drift
   std::vector<Index> function_;  // (unknowns) the row of basis_ that each one scales...
   Matrix across_;                // (unknowns, channels) ...and by how much in each channel
   std::vector<Index> ragged_;    // the bins in which a live channel lacks a row

@@ -10,7 +10,7 @@
 namespace ariel_fast::bayes {
 namespace {
 
-constexpr int kWhiteRounds = 30, kRounds = 7;
+constexpr int kWhiteRounds = 30, kRounds = 12;
 constexpr double kSettled = 0.1;                   // a step's squared length, in posterior sigmas
 constexpr double kNarrowest = 0.002, kWidest = 2;  // half a ramp, in hours
 constexpr double kFaintestPattern = 0.01;          // of a channel's own sigma
@@ -20,6 +20,14 @@ struct Solution {
   Matrix factor;  // of the shared unknowns' precision
   bool converged = false;
 };
+
+/// The first `count` columns of inverse(factor).
+Matrix inverse_columns(const Matrix& factor, Index count) {
+  Matrix columns(factor.rows, count);
+  for (Index i = 0; i < count; ++i) columns[i][i] = 1;
+  solve_lower(factor, columns);
+  return columns;
+}
 
 /// Gauss-Newton rounds. The edges have a nearly flat prior about `guess`: one hour, and a factor e.
 Solution iterate(std::span<SensorFit> sensors, const Edges& guess, int rounds, Edges& edges) {
@@ -45,7 +53,11 @@ Solution iterate(std::span<SensorFit> sensors, const Edges& guess, int rounds, E
       const double most = std::min(cap[e], e < 2 ? edges.half_ramp / 2 : 0.5);
       before[e] = step[e] = std::clamp(step[e], -most, most);
     }
-    for (auto& sensor : sensors) sensor.advance(step);
+    const Vector variance = column_squares(inverse_columns(solution.factor, unknowns));
+    for (auto& sensor : sensors) {
+      sensor.advance(step);
+      if (sensor.loosen(variance)) solution.converged = false;
+    }
     edges = {edges.ingress + step[0], edges.egress + step[1],
              std::clamp(edges.half_ramp * std::exp(step[2]), kNarrowest, kWidest)};
   }
@@ -77,19 +89,28 @@ Edges start_from_white(const Bins& bins, const Edges& guess, std::vector<SensorF
   return edges;
 }
 
-/// The errors that the shared unknowns cause in the depths, as few patterns as will hold them.
-Vector shared_errors(const Matrix& factor, Matrix response, const Vector& variance) {
+/// The part of `errors` that goes with the errors of the edges: (3, channels).
+Matrix edge_errors(const Matrix& factor, const Matrix& errors) {
+  const Matrix edges = inverse_columns(factor, kEdgeUnknowns);
+  Matrix covariance = product(edges.view().transposed(), edges);
+  factorise(covariance);
+  Matrix part = product(edges.view().transposed(), errors);
+  solve_lower(covariance, part);
+  return part;
+}
+
+/// `errors`, in as few patterns as will hold them.
+Vector fewest_patterns(Matrix errors, const Vector& variance) {
   const auto scale = [&](Matrix& patterns, double power) {
     for (Index c = 0; c < patterns.cols; ++c) {
       const double by = std::pow(variance[c], power);
       for (Index k = 0; k < patterns.rows; ++k) patterns[k][c] *= by;
     }
   };
-  solve_lower(factor, response);
-  scale(response, -0.5);
+  scale(errors, -0.5);
   // A pattern adds up over the channels, so the more there are, the fainter it must be.
-  const double tolerance = kFaintestPattern * kFaintestPattern / std::sqrt(response.cols);
-  Matrix patterns = shortened(response, tolerance, kMostPatterns);
+  const double tolerance = kFaintestPattern * kFaintestPattern / std::sqrt(errors.cols);
+  Matrix patterns = shortened(errors, tolerance, kMostPatterns);
   scale(patterns, 0.5);
   return patterns.values;
 }
@@ -156,8 +177,19 @@ VisitFit fit_visit(std::span<const double> hours, std::span<const double> wavele
     }
     sensors[s].write_response(groups[s], response);
   }
-  fit.patterns = shared_errors(solution.factor, std::move(response), fit.variance);
-  for (Index s = 0; s < std::ssize(sensors); ++s) widen(sensors[s].misfit(), groups[s], fit);
+  solve_lower(solution.factor, response);
+  fit.patterns = fewest_patterns(response, fit.variance);
+  double shared_noise = 1;
+  for (Index s = 0; s < std::ssize(sensors); ++s) {
+    const Misfit misfit = sensors[s].misfit();
+    widen(misfit, groups[s], fit);
+    shared_noise = std::max(shared_noise, misfit.shared_noise);
+  }
+  if (shared_noise > 1) {  // it moves the edges too, and through them the other sensors' depths
+    for (const double error : edge_errors(solution.factor, response).values) {
+      fit.patterns.push_back(std::sqrt(shared_noise - 1) * error);
+    }
+  }
   return fit;
 }
 

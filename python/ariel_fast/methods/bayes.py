@@ -29,6 +29,8 @@ FEWEST_FOR_CORRECTIONS = 5
 
 _SURVEY_ROUNDS, _SURVEY_STEP = 3, 2.0  # of the amplitude, in the pass that finds the shapes
 _BROKEN = {Flag.ASSUMPTION_BROKEN, Flag.NO_TRANSIT}
+_LONGEST_TRANSIT = 0.75  # of the visit
+_LOST_SENSOR = 0.1  # of the depth: a flat spectrum in one band says little of another
 _DISAGREEMENT = 4.0  # sigmas
 
 
@@ -61,14 +63,22 @@ class Bayes(Method):
         level = fit["level"]
         # Foreground left in a channel dilutes its depth.
         diluted = curves.foreground_err * fit["depth"] / np.where(level > 0, level, np.inf)
+        # With little time outside the transit, the depth rests on the drift's prior alone.
+        unanchored = min(last, hours[-1]) - max(first, 0) > _LONGEST_TRANSIT * hours[-1]
+        doubt = visit.doubt
+        if unanchored or not fit["converged"]:
+            gap = visit.weights @ fit["depth"] - visit.transit.depth
+            doubt = np.hypot(doubt, np.hypot(gap, visit.transit.error))
         values = {
             "depth": fit["depth"],
             "variance": fit["variance"],
             "patterns": np.vstack([fit["patterns"], np.nan_to_num(diluted)]),
             "photometer": np.bincount(visit.sensor)[visit.sensor] == 1,
-            "doubt": visit.doubt,
+            "doubt": doubt,
+            "blind": np.bincount(visit.sensor, level)[visit.sensor] == 0,
         }
         found = {
+            Flag.ASSUMPTION_BROKEN: unanchored,
             Flag.DEAD_CHANNELS: not level.all(),
             Flag.NOT_CONVERGED: not fit["converged"],
             Flag.POOR_FIT: fit["poor_fit"],
@@ -126,7 +136,7 @@ def _best_visits(planet: MeasuredPlanet) -> Sequence[Measurement]:
 
 def _sound(planets: Sequence[MeasuredPlanet]) -> list[int]:
     """The positions of the planets that others may learn from."""
-    doubtful = _BROKEN | {Flag.POOR_FIT, Flag.SENSOR_LOST, Flag.SATURATED}
+    doubtful = _BROKEN | {Flag.POOR_FIT, Flag.NOT_CONVERGED, Flag.SENSOR_LOST, Flag.SATURATED}
     return [
         at
         for at, planet in enumerate(planets)
@@ -197,6 +207,8 @@ def _widened(spectrum: Spectrum, planet: MeasuredPlanet) -> Spectrum:
     visits = _best_visits(planet)
     flags = set[Flag]().union(*(visit.flags for visit in visits))
     doubt = np.max([visit.values["doubt"] for visit in visits], axis=0)
+    blind = np.all([visit.values["blind"] for visit in visits], axis=0)
+    doubt = np.hypot(doubt, blind * _LOST_SENSOR * spectrum.depth)
     if len(visits) < len(planet.visits):
         flags.add(Flag.VISIT_LOST)
     if len(visits) > 1 and (spread := _disagreement(visits, spectrum.depth)):
