@@ -92,7 +92,7 @@ class Images:
             return self.values[run[0] : run[-1] + 1].reshape(*positions.shape, -1)
         return self.values[positions]
 
-    def weighted_sums(self, positions: NDArray[np.intp], weights: Floats) -> Reals:
+    def weighted_sums(self, positions: NDArray[np.intp], weights: NDArray[Any]) -> Reals:
         """(channels, bins) from `by_channel` positions and their weights."""
         # Not BLAS, whose threads would compete with the decoder's and could change the last bits.
         return np.einsum("pc,pct->ct", weights.astype(self.values.dtype), self.series(positions))

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ariel_fast.base.arrays import Floats
+from ariel_fast.base.arrays import Floats, Reals
 from ariel_fast.calibration.images import Images
 from ariel_fast.calibration.readout import Readout
 from ariel_fast.calibration.step import Step
@@ -13,6 +13,7 @@ from ariel_fast.data.curves import LightCurves
 _SHIFTS = ("y", "x")
 _BLURS = ("yy", "xx", "xy")
 _FEWEST_BINS = 100  # with fewer, fitting the series adds noticeable noise
+_MOST_MEDIANS = 6  # four standard deviations
 _SLOW_SHARE = 1 / 75  # changes slower than this share of the visit are left out of the fit
 
 
@@ -67,13 +68,18 @@ class Jitter(Step):
                 curves.flux[:, channels] -= _effect(np.array(pointing), curves.flux[:, channels])
 
 
-def _effect(pointing: Floats, flux: Floats) -> Floats:
+def _effect(pointing: Floats, flux: Reals) -> Floats:
     """(bins, channels): the best linear prediction of the flux from the (series, bins) pointing."""
     pointing = (pointing - pointing.mean(axis=1, keepdims=True)) / pointing.std(1, keepdims=True)
     reach = max(1, int(len(flux) * _SLOW_SHARE / 2))
     fast = np.eye(2 * reach + 1)[reach] - 1 / (2 * reach + 1)
+    # The corners of a deep transit are fast too, and would add noise to the fit.
+    white = np.abs(np.convolve(np.nansum(flux, axis=1, dtype=np.float64), fast, "valid"))
+    calm = white <= _MOST_MEDIANS * np.median(white)
     # Filtering the pointing twice is the same as filtering both it and every channel once.
-    probes = np.array([np.convolve(np.convolve(each, fast, "valid"), fast) for each in pointing])
+    probes = np.array(
+        [np.convolve(np.convolve(each, fast, "valid") * calm, fast) for each in pointing]
+    )
     inverse = np.linalg.pinv(np.einsum("it,jt->ij", probes, pointing), 1e-9, hermitian=True)
     slopes = np.einsum("ij,jc->ic", inverse, np.einsum("jt,tc->jc", probes, flux))
     return np.einsum("it,ic->tc", pointing, np.nan_to_num(slopes))

@@ -65,10 +65,9 @@ def _decode_image(data: bytes, rows: int) -> Floats:
 
 
 class ParquetFile:
-    """A file whose footer has been parsed, once. Columns are known by their position.
+    """A file whose footer has been parsed, once. An index that pandas added is passed over.
 
     Attributes:
-        names: The columns, without an index that pandas added.
         rows: As the footer declares them. Check this before decoding anything.
     """
 
@@ -77,27 +76,27 @@ class ParquetFile:
         with _naming_faults(path):
             _first_bytes(path, 1)
             self._decoder = _decoder()(path)
-        self.names = _without_index(self._decoder.names)
+        self._positions = _without_index(self._decoder.names)
         self.rows: int = self._decoder.rows
 
     def require_shape(self, rows: int, columns: int) -> None:
-        if (self.rows, len(self.names)) != (rows, columns):
+        if (self.rows, len(self._positions)) != (rows, columns):
             raise InputError(
-                f"{self.path}: it has {self.rows:,} rows and {len(self.names):,} columns, "
+                f"{self.path}: it has {self.rows:,} rows and {len(self._positions):,} columns, "
                 f"not {rows:,} and {columns:,}"
             )
 
     def column(self, name: str) -> Floats:
         """One column. A null becomes NaN."""
         with _naming_faults(self.path):
-            if name not in self.names:
+            if name not in self._decoder.names:
                 raise InputError(f"there is no column {name}")
             return self._decoder.column(name)
 
     def counts(self, positions: Sequence[int]) -> Any:
         """These columns as uint16, in one piece, in a table with the Arrow stream interface."""
         with _naming_faults(self.path):
-            table = self._decoder.counts([self.names[at] for at in positions])
+            table = self._decoder.counts([self._positions[at] for at in positions])
             if len(table) != self.rows:
                 raise InputError(f"it declares {self.rows:,} rows and holds {len(table):,}")
         return table
@@ -131,8 +130,8 @@ def _decoder() -> "type[_Polars | _Arrow]":
     return _Arrow if _forked_with_polars else _Polars
 
 
-def _without_index(names: Sequence[str]) -> list[str]:
-    return [name for name in names if not name.startswith(_INDEX_PREFIX)]
+def _without_index(names: Sequence[str]) -> list[int]:
+    return [at for at, name in enumerate(names) if not name.startswith(_INDEX_PREFIX)]
 
 
 _NOT_COUNTS = "raw reads are whole numbers from 0 to 65535, and none is null"
@@ -154,17 +153,17 @@ class _Polars:
         import polars
 
         table = polars.scan_parquet(data, n_rows=most_rows).collect()
-        if (names := _without_index(table.columns)) != table.columns:
-            table = table.select(names)
+        if len(kept := _without_index(table.columns)) < table.width:
+            table = table.select(polars.nth(kept))
         return table.to_numpy().astype(np.float64, order="C")
 
     def column(self, name: str) -> Floats:
         return self._frame.select(name).collect().to_numpy()[:, 0].astype(np.float64)
 
-    def counts(self, names: Sequence[str]) -> Any:
+    def counts(self, positions: Sequence[int]) -> Any:
         import polars
 
-        table = self._frame.select(polars.col(names)).collect()
+        table = self._frame.select(polars.nth(positions)).collect()
         if not self._all_counts and set(table.dtypes) != {polars.UInt16}:
             stored, table = table, table.cast(polars.UInt16, strict=False)
             if not all(map(polars.Series.equals, stored, table)):
@@ -186,13 +185,14 @@ class _Arrow:
         file = arrow.parquet.ParquetFile(arrow.BufferReader(data))
         if not 0 < file.metadata.num_rows <= most_rows:
             return np.empty((0, 0))
-        table = file.read(_without_index(file.schema_arrow.names), use_threads=False)
+        table = file.read(use_threads=False).select(_without_index(file.schema_arrow.names))
         return np.stack([column.to_numpy() for column in table.columns], 1).astype(np.float64)
 
     def column(self, name: str) -> Floats:
         return self._read([name])[name].to_numpy().astype(np.float64)
 
-    def counts(self, names: Sequence[str]) -> Any:
+    def counts(self, positions: Sequence[int]) -> Any:
+        names = [self.names[at] for at in positions]
         table = self._read(names)
         try:
             return table.cast(
