@@ -20,8 +20,9 @@ NOISE = 1e-4
 class Toy(Method):
     """The middle third of a visit against the rest.
 
-    It adds a line with its process id to the file $TOY_LOG for each visit, then sleeps $TOY_SLEEP
-    seconds. Neither is an option, so they do not change what a cache may reuse.
+    It adds a line with its process id to the file $TOY_LOG for each visit, waits while a file of
+    that name with the suffix .hold exists, and sleeps $TOY_SLEEP seconds. These are not options, so
+    they do not change what a cache may reuse.
     """
 
     name = "toy"
@@ -31,6 +32,8 @@ class Toy(Method):
         if log := os.environ.get("TOY_LOG"):
             with Path(log).open("a") as stream:
                 stream.write(f"{os.getpid()}\n")
+            while Path(log).with_suffix(".hold").exists():
+                time.sleep(0.01)
         if seconds := float(os.environ.get("TOY_SLEEP", 0)):
             time.sleep(seconds)
         if len(curves.time) < 3:

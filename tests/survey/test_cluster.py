@@ -47,7 +47,7 @@ def cluster(tmp_path_factory):
     sizes = ["--nworkers", 2, "--nthreads", 1]
     with (
         stopping(start("scheduler", "--port", 0, *shared, **settings)),
-        stopping(start("worker", *sizes, *shared, **settings, TOY_LOG=log, TOY_SLEEP=0.01)),
+        stopping(start("worker", *sizes, *shared, **settings, TOY_LOG=log)),
     ):
         address = json.loads(wait_for(lambda: contact.exists() and contact.read_text()))["address"]
         with distributed.Client(address, set_as_default=False) as client:
@@ -65,15 +65,16 @@ def many(tmp_path):
 
 def test_a_worker_killed_mid_run_changes_no_bit(cluster, many, output, tmp_path):
     cluster.log.unlink(missing_ok=True)
+    cluster.log.with_suffix(".hold").touch()
     process = start("predict", many, "--method", TOY, "-o", output, "--scheduler", cluster.address)
-    wait_for(lambda: len(lines_of(cluster.log)) >= 4)
+    wait_for(lambda: len(lines_of(cluster.log)) == 2)
     victim = lines_of(cluster.log)[-1]
     os.kill(int(victim), signal.SIGKILL)
-    assert process.poll() is None
+    cluster.log.with_suffix(".hold").unlink()
     assert "Traceback" not in process.communicate()[1]
     assert process.returncode == 3
     assert snapshot(output.parent) == snapshot(tmp_path / "local")
-    assert set(lines_of(cluster.log)) > {victim}
+    assert lines_of(cluster.log).count(victim) == 1
 
 
 def test_a_client_is_used_left_open_and_left_empty(cluster, many, tmp_path):
