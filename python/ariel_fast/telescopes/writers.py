@@ -30,18 +30,27 @@ def write_spectrum(
 
     The default is "ecsv" for a path that ends in .ecsv, and "csv" otherwise.
     """
+    text = spectrum_text(spectrum, format_of(path, format))
+    with atomic_write(path) as stream:
+        stream.write(text.encode())
+
+
+def format_of(path: str | os.PathLike[str], format: str | None) -> str:
+    """The key in `FORMATS` of the format that was asked for, or that `path` implies."""
     name = (format or ("ecsv" if Path(path).suffix.lower() == ".ecsv" else "csv")).lower()
     if name not in FORMATS:
         raise InputError(f"format must be one of {', '.join(FORMATS)}, not {format!r}")
+    return name
+
+
+def spectrum_text(spectrum: Spectrum, format: str) -> str:
     widths = bin_widths(spectrum.wavelength) if spectrum.bin_width is None else spectrum.bin_width
     order = np.argsort(spectrum.wavelength, kind="stable")
     values = (spectrum.wavelength, widths, spectrum.depth, spectrum.sigma)
     columns = {
         key: np.asarray(column)[order] for key, column in zip(_MEANINGS, values, strict=True)
     }
-    text = FORMATS[name](columns, spectrum)
-    with atomic_write(path) as stream:
-        stream.write(text.encode())
+    return FORMATS[format](columns, spectrum)
 
 
 def _csv(columns: Columns, spectrum: Spectrum) -> str:

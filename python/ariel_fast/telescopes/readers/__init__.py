@@ -31,13 +31,13 @@ def read_curves(*paths: str | os.PathLike[str]) -> list[LightCurves]:
     if not paths:
         raise InputError("no light-curve file was given")
     pieces = [piece for path in paths for piece in _read_file(Path(path))]
-    with _naming(f"{paths[0]} and {len(paths) - 1} more" if paths[1:] else str(paths[0])):
+    with naming(*paths):
         # Handed over one by one, so that a segment is freed once it has been joined.
         return join_curves(pieces.pop() for _ in range(len(pieces)))
 
 
 def _read_file(path: Path) -> list[LightCurves]:
-    with _naming(str(path)):
+    with naming(path):
         try:
             with path.open("rb") as stream:
                 start = stream.read(16)
@@ -48,11 +48,12 @@ def _read_file(path: Path) -> list[LightCurves]:
 
 
 @contextmanager
-def _naming(path: str) -> Iterator[None]:
-    """Put the file's name before any InputError that lacks it."""
+def naming(*paths: str | os.PathLike[str]) -> Iterator[None]:
+    """Put the files' name before any InputError that lacks it."""
     try:
         yield
     except InputError as error:
-        if str(error).startswith((f"{path}:", f"{path},")):
+        if not paths or str(error).startswith((f"{paths[0]}:", f"{paths[0]},")):
             raise
-        raise InputError(f"{path}: {error}") from error
+        others = f" and {len(paths) - 1} more" if paths[1:] else ""
+        raise InputError(f"{paths[0]}{others}: {error}") from error

@@ -1,0 +1,56 @@
+"""`fit` against batman with SciPy, and how it grows with the data."""
+
+import numpy as np
+import pytest
+from harness import Peers
+
+import ariel_fast
+
+peers = Peers("telescopes")
+ORBIT = {"t0": 60000.25, "period": 4.0, "a_rs": 11.0, "inc": 87.8}
+DEPTH = 0.02
+
+
+def observation(times, channels):
+    rng = np.random.default_rng(0)
+    time = ORBIT["t0"] + np.linspace(-0.16, 0.12, times)
+    flux = ariel_fast.transit_model(
+        time,
+        np.sqrt(rng.normal(DEPTH, 2e-4, channels)),
+        period=ORBIT["period"],
+        mid_time=ORBIT["t0"],
+        a_rs=ORBIT["a_rs"],
+        inclination=ORBIT["inc"],
+        limb_darkening=np.linspace([0.3, 0.2], [0.1, 0.1], channels),
+    )
+    slopes = rng.normal(0, 2e-3, channels)
+    for offset, row in zip(time - time.mean(), flux, strict=True):
+        row *= 1 + offset * slopes + rng.normal(0, 2e-3, channels)
+    return ariel_fast.LightCurves(time, np.geomspace(0.6, 5.3, channels), flux)
+
+
+@pytest.mark.parametrize("channels", [20, 2000])
+def test_fit(bench, quick, channels):
+    """We find the orbit and search for systematics. The peer is given the true orbit."""
+    curves = observation(500, min(channels, 50) if quick else channels)
+    case = bench("fit", f"500 times x {channels:,} channels")
+    case.ours(lambda threads: ariel_fast.fit(curves, threads=threads))
+    case.peer(
+        "batman + least_squares",
+        lambda: peers.fit_channels(curves.time, curves.flux, **ORBIT, depth=DEPTH),
+        once=channels > 100,
+    )
+
+
+@pytest.mark.parametrize("times", [5_000, 20_000])
+def test_long_fit(bench, quick, times):
+    curves = observation(times, 20 if quick else 2000)
+    case = bench("fit", f"{times:,} times x 2,000 channels ({times * 16 // 1000} MB)")
+    case.ours(lambda threads: ariel_fast.fit(curves, threads=threads), once=True)
+    case.limit("one read of the input", curves.flux.max)
+
+
+def test_fit_command(bench, tmp_path):
+    ariel_fast.save_curves(tmp_path / "curves.npz", observation(500, 2000))
+    case = bench("ariel-fast fit", "500 times x 2,000 channels")
+    case.command("fit", tmp_path / "curves.npz", "-o", tmp_path / "spectrum.csv")

@@ -1,0 +1,95 @@
+"""ariel-fast fit"""
+
+import argparse
+import re
+import sys
+from dataclasses import fields
+
+from ariel_fast.cli.options import add_threads
+from ariel_fast.telescopes.settings import EFFECTS, FitSettings
+from ariel_fast.telescopes.writers import FORMATS, spectrum_text
+from ariel_fast.workflows.fit import fit
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    # Times that count from mid-transit are negative, and -0.02:0.01 is not an option.
+    parser._negative_number_matcher = re.compile(r"-\.?\d")
+    add = parser.add_argument
+    add("files", nargs="+", metavar="FILE", help="segments or visits of one planet")
+    add("-o", "--output", metavar="FILE", help="the spectrum (default: standard output)")
+    add("--format", type=str.lower, choices=FORMATS, help="(default: csv, or ecsv for .ecsv)")
+    add("--plot", metavar="FILE", help="draw the fit, as .png, .pdf or .svg")
+    add("--covariance", metavar="FILE", help="write the covariance of the depths")
+    add_threads(parser)
+
+    add = parser.add_argument_group(
+        "the planet and its star",
+        "VALUE is fixed, VALUE+-SIGMA is a prior, and the rest is fitted.",
+    ).add_argument
+    add("--period", type=value, metavar="DAYS")
+    add("--t0", type=value, metavar="T", help="the middle of any transit, as a JD or MJD")
+    add("--a-rs", type=value, metavar="A", help="the semi-major axis in stellar radii")
+    add("--inc", type=value, metavar="DEG", help="the inclination")
+    add("--impact", type=value, metavar="B", help="the impact parameter, in place of --inc")
+    add("--ecc", type=float, metavar="E", help="the eccentricity (default: 0)")
+    add("--omega", type=float, metavar="DEG", help="the argument of periastron (default: 90)")
+    add(
+        "--limb-darkening",
+        type=coefficients,
+        metavar="U1,U2|FILE",
+        help="two or four coefficients, or a table of them against wavelength",
+    )
+    add("--limb-sigma", type=float, metavar="S", help="their uncertainty (default: 0)")
+
+    add = parser.add_argument_group("the data").add_argument
+    add("--resolution", type=float, metavar="R", help="bin the channels to this resolving power")
+    add("--edges", type=numbers, metavar="W1,W2,...", help="bin between these wavelengths in µm")
+    add("--mask", type=span, action="append", metavar="T1:T2", help="leave out these times")
+    add("--trim", type=float, metavar="MINUTES", help="leave out the start of each visit")
+    add("--exposure", type=float, metavar="SECONDS", help="(default: the file's, or the step)")
+
+    add = parser.add_argument_group("systematics").add_argument
+    add("--regressors", metavar="FILE", help="a table of series that the flux may follow")
+    add(
+        "--use-regressors", type=names, metavar="NAMES", help="some of them, or none (default: all)"
+    )
+    add("--ramp", type=float, metavar="MINUTES", help="always fit a ramp with this time scale")
+    add("--step", dest="steps", type=float, action="append", metavar="T", help="always fit a step")
+    add("--detect", type=names, metavar="NAMES", help=f"or none (default: {','.join(EFFECTS)})")
+    add("--drift-degree", type=int, metavar="N", help="the polynomial drift's highest degree")
+
+
+def run(options: argparse.Namespace) -> int:
+    keys = [field.name for field in fields(FitSettings)]
+    keys += ["output", "format", "plot", "covariance", "threads"]
+    given = {key: value for key in keys if (value := getattr(options, key)) is not None}
+    spectrum = fit(options.files, **given)
+    if not options.output:
+        sys.stdout.write(spectrum_text(spectrum, options.format or "csv"))
+    print(spectrum, file=sys.stdout if options.output else sys.stderr)
+    return 0
+
+
+# argparse names these functions when it refuses a value.
+
+
+def value(text: str) -> float | tuple[float, float]:
+    first, *sigma = re.split(r"\+/?-|±", text, maxsplit=1)
+    return (float(first), float(sigma[0])) if sigma else float(first)
+
+
+def span(text: str) -> tuple[float, float]:
+    start, end = text.split(":")
+    return float(start or "-inf"), float(end or "inf")
+
+
+def numbers(text: str) -> list[float]:
+    return [float(part) for part in text.split(",")]
+
+
+def names(text: str) -> list[str]:
+    return [] if text.lower() == "none" else [part.strip() for part in text.split(",")]
+
+
+def coefficients(text: str) -> list[float] | str:
+    return numbers(text) if re.fullmatch(r"[-+\d.e, ]+", text) else text

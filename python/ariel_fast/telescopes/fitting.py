@@ -1,0 +1,82 @@
+"""From checked visits to a spectrum."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ariel_fast.base.errors import InputError
+from ariel_fast.data.curves import LightCurves
+from ariel_fast.data.flags import Flag
+from ariel_fast.data.spectrum import Spectrum
+from ariel_fast.engine import fit_transit
+from ariel_fast.telescopes.alignment import share_channels
+from ariel_fast.telescopes.binning import bin_curves
+from ariel_fast.telescopes.limb import limb_of_channels
+from ariel_fast.telescopes.settings import FitSettings
+from ariel_fast.telescopes.systematics.regressors import load_regressors
+from ariel_fast.telescopes.times import on_clock_of
+from ariel_fast.telescopes.visit import Visit, masked_rows, prepare_visit
+
+
+def fit_visits(
+    observed: Sequence[LightCurves], settings: FitSettings, threads: int | None = None
+) -> tuple[Spectrum, list[Visit]]:
+    """The spectrum by rising wavelength, and the visits as the engine was given them."""
+    series = load_regressors(settings.regressors)
+    _refuse_idle_settings(observed, settings, set(series) - {"time"})
+    native = observed[0].wavelength
+    if settings.resolution is not None or settings.edges is not None:
+        observed = [
+            bin_curves(curves, settings.resolution, edges=settings.edges, threads=threads)
+            for curves in observed
+        ]
+    observed = share_channels(observed)
+    given = settings.limb_darkening
+    limb = None if given is None else limb_of_channels(given, native, observed[0])
+    visits = [prepare_visit(curves, settings, limb, series, threads) for curves in observed]
+    curves, assumptions, notes = zip(*visits, strict=True)
+    spectrum = fit_transit(curves, assumptions, prior=False, threads=threads)
+    # Where the whole orbit is known, a depth that is no more than its error is still a result.
+    if Flag.NO_TRANSIT in spectrum.flags and None in (settings.t0, settings.a_rs):
+        raise InputError(
+            "no transit was found: no dip stands above the noise and the drift. To measure a "
+            "faint one, give the period, t0, a_rs and inc"
+        )
+    labels = [f"visit {number}: " for number in range(1, len(visits) + 1)] if visits[1:] else [""]
+    said = [label + note for label, each in zip(labels, notes, strict=True) for note in each]
+    if empty := int(np.isnan(spectrum.depth).sum()):
+        said.append(f"{empty} of {len(spectrum.depth)} channels had no usable points")
+    spectrum = replace(spectrum, bin_width=observed[0].bin_width, notes=(*said, *spectrum.notes))
+    return _by_wavelength(spectrum), visits
+
+
+def _refuse_idle_settings(
+    visits: Sequence[LightCurves], settings: FitSettings, given: set[str]
+) -> None:
+    """A mask, step or name that matches nothing is a slip, and the fit would not be as meant."""
+    times = [visit.time for visit in visits]
+    covered = f"the times run from {times[0][0]:.4f} to {times[-1][-1]:.4f}"
+    for span in settings.mask:
+        if np.shape(span) != (2,) or np.isnan(span).any():
+            raise InputError(f"mask must be a list of (start, end) pairs, not {settings.mask}")
+        if not any(masked_rows(time, span).any() for time in times):
+            raise InputError(f"the mask from {span[0]} to {span[1]} holds no point: {covered}")
+    for moment in settings.steps:
+        if not any(t[0] < on_clock_of(t, moment, "a step's time") < t[-1] for t in times):
+            raise InputError(f"the step at {moment} is in no visit: {covered}")
+    names = given.union(*(visit.regressors for visit in visits))
+    if unknown := set(settings.use_regressors or ()) - names:
+        known = ", ".join(sorted(names)) or "none"
+        raise InputError(f"there is no regressor {min(unknown)}; those that vary are: {known}")
+
+
+def _by_wavelength(spectrum: Spectrum) -> Spectrum:
+    order = np.argsort(spectrum.wavelength, kind="stable")
+    names = ("wavelength", "depth", "sigma", "bin_width", "limb_darkening")
+    columns = {
+        name: values[order] for name in names if (values := getattr(spectrum, name)) is not None
+    }
+    if spectrum.shared_error is not None:
+        columns["shared_error"] = spectrum.shared_error[:, order]
+    return replace(spectrum, **columns)

@@ -1,0 +1,110 @@
+"""What a user may tell `fit` about the planet and the observation."""
+
+import math
+import os
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TypeAlias
+
+from numpy.typing import ArrayLike
+
+from ariel_fast.base.errors import InputError
+from ariel_fast.data.spectrum import Estimate
+
+EFFECTS = ("ramp", "hook", "step", "spot")
+
+Known: TypeAlias = float | tuple[float, float] | None
+Span: TypeAlias = tuple[float, float]
+File: TypeAlias = str | os.PathLike[str]
+
+
+@dataclass(frozen=True)
+class FitSettings:
+    """The options of `fit`. A number is fixed, `(value, sigma)` is a prior, and None is fitted.
+
+    Attributes:
+        period: In days.
+        t0: The middle of any transit, as a JD, an MJD or on the curves' own clock.
+        a_rs: The semi-major axis in stellar radii. It needs the period.
+        inc: The inclination in degrees. It needs the period.
+        impact: The impact parameter, in place of `inc`.
+        ecc: The eccentricity.
+        omega: The argument of periastron in degrees.
+        limb_darkening: Two (quadratic) or four (Claret) coefficients, a row of them for each
+            channel, or a table file with a wavelength column and one for each coefficient.
+        limb_sigma: The uncertainty of the given coefficients.
+        resolution: Bin the channels to this resolving power.
+        edges: Bin the channels between these wavelengths in µm.
+        mask: Ranges of time to leave out, as JDs, MJDs or on the curves' own clock.
+        trim: Minutes to leave out at the start of each visit.
+        exposure: In seconds. The default is the file's, or else the step between rows.
+        regressors: Series that the flux may follow, by name or as a table file. With a `time`
+            among them they are interpolated; otherwise they have one value for each row.
+        use_regressors: Which of these and of the file's own to fit. The default is all.
+        ramp: The time scale in minutes of a settling ramp that is always fitted.
+        steps: Times of steps that are always fitted.
+        detect: Which of "ramp", "hook", "step" and "spot" to look for.
+        drift_degree: The highest degree of the polynomial in time. The data choose below it.
+    """
+
+    period: Known = None
+    t0: Known = None
+    a_rs: Known = None
+    inc: Known = None
+    impact: Known = None
+    ecc: float = 0.0
+    omega: float = 90.0
+    limb_darkening: ArrayLike | File | None = None
+    limb_sigma: float = 0.0
+    resolution: float | None = None
+    edges: ArrayLike | None = None
+    mask: Sequence[Span] = ()
+    trim: float = 0.0
+    exposure: float | None = None
+    regressors: Mapping[str, ArrayLike] | File | None = None
+    use_regressors: Collection[str] | None = None
+    ramp: float | None = None
+    steps: Sequence[float] = ()
+    detect: Collection[str] = EFFECTS
+    drift_degree: int | None = None
+
+    def __post_init__(self) -> None:
+        for name, (least, most) in _RANGES.items():
+            if (known := self.known(name)) and not least <= known.value <= most:
+                raise InputError(f"{name} must be from {least:g} to {most:g}, not {known.value}")
+        if self.inc is not None and self.impact is not None:
+            raise InputError("give inc or impact, not both")
+        if self.period is None and not (self.a_rs is None and self.inc is None):
+            raise InputError("a_rs and inc need the period too")
+        if self.limb_sigma and self.limb_darkening is None:
+            raise InputError("limb_sigma needs limb_darkening too")
+        if isinstance(self.detect, str) or set(self.detect) - set(EFFECTS):
+            raise InputError(f"detect must list some of {', '.join(EFFECTS)}, not {self.detect}")
+
+    def known(self, name: str) -> Estimate | None:
+        """A setting as a value and its sigma, which is 0 if it is fixed."""
+        if (given := getattr(self, name)) is None:
+            return None
+        try:
+            value, sigma = map(float, given if isinstance(given, tuple | list) else (given, 0))
+        except (TypeError, ValueError):
+            value = sigma = math.nan
+        if not (math.isfinite(value) and 0 <= sigma < math.inf):
+            raise InputError(f"{name} must be a number, or a number and its sigma, not {given!r}")
+        return Estimate(value, sigma)
+
+
+_RANGES = {
+    "period": (0.01, 1e6),
+    "t0": (-1e7, 1e7),
+    "a_rs": (1.01, 1e5),
+    "inc": (10, 170),  # a smaller one is in radians
+    "impact": (0, 2),
+    "ecc": (0, 0.99),
+    "omega": (-360, 360),
+    "limb_sigma": (0, 1e3),
+    "trim": (0, 1e5),
+    "exposure": (0, 86400),
+    "ramp": (0.01, 1e4),
+    "drift_degree": (0, 8),
+}

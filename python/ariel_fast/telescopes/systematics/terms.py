@@ -1,0 +1,111 @@
+"""The shapes that a systematic can take, and families of them to search."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from ariel_fast.base.arrays import Floats
+
+MINUTES = 1440  # in a day
+FWHM = 2.355  # of a Gaussian, in sigmas
+
+
+class Term(NamedTuple):
+    """A series in time that gets an amplitude of its own in each channel."""
+
+    kind: str
+    description: str
+    values: Floats
+
+
+@dataclass(frozen=True)
+class Family:
+    """Candidates of one kind.
+
+    Attributes:
+        products: Gives each candidate's products with the columns of a (times, k) matrix.
+        squares: Each candidate's product with itself.
+        term: Builds the candidate of a given number.
+        choices: How many of the candidates differ enough to be separate chances of a false find.
+        finer: Gives the family of close neighbours of a candidate, if the grid is coarse.
+    """
+
+    products: Callable[[Floats], Floats]
+    squares: Floats
+    term: Callable[[int], Term]
+    choices: float
+    finer: "Callable[[int], Family] | None" = None
+
+
+def listed(terms: Sequence[Term], choices: float) -> Family:
+    bank = np.array([term.values for term in terms])
+    return Family(bank.__matmul__, (bank**2).sum(axis=1), terms.__getitem__, choices)
+
+
+def ramps(time: Floats) -> Family:
+    """Exponential settling from the start. Slower ramps are left to the polynomial drift."""
+    elapsed = time - time[0]
+    scales = np.geomspace(max(np.median(np.diff(time)), elapsed[-1] / 300), elapsed[-1] / 4, 24)
+    return listed([ramp(time, scale) for scale in scales], 3)
+
+
+def ramp(time: Floats, scale: float) -> Term:
+    description = f"a settling ramp with a time scale of {MINUTES * scale:.3g} min"
+    return Term("ramp", description, np.exp((time[0] - time) / scale))
+
+
+def steps(time: Floats) -> Family:
+    """A jump between any two rows, with three rows or more on each side."""
+    first = np.arange(3, len(time) - 2)
+    return Family(
+        lambda matrix: np.cumsum(matrix[::-1], axis=0)[::-1][first],
+        (len(time) - first).astype(np.float64),
+        lambda at: step(time, (time[first[at] - 1] + time[first[at]]) / 2),
+        min(len(first), 50),
+    )
+
+
+def step(time: Floats, moment: float) -> Term:
+    return Term("step", f"a step at {moment:.5f}", (time > moment).astype(np.float64))
+
+
+def spots(time: Floats, transit: Floats, mid_time: float, duration: float) -> Family:
+    """Bumps within the transit. Wider ones could not be told from the depth itself."""
+    cover = np.minimum(2 * (1 - transit) / (1 - transit.min()), 1)
+    inside = np.flatnonzero(cover > 0)
+    least = max(duration / 60, float(np.median(np.diff(time))))
+    most = max(duration / 8, least)
+
+    def family(shapes: Floats, finer: Callable[[int], Family] | None = None) -> Family:
+        centre, width, power = shapes.T[:, :, None]
+        square = ((time[inside] - centre) / width) ** 2 / 2
+        bank = cover[inside] * np.exp(-np.minimum(np.where(power == 2, square, square**2), 40))
+
+        def term(at: int) -> Term:
+            values = np.zeros(len(time))
+            values[inside] = bank[at]
+            minutes = MINUTES * FWHM * shapes[at, 1]
+            return Term(
+                "spot", f"a spot crossing at {shapes[at, 0]:.5f}, {minutes:.3g} min wide", values
+            )
+
+        squares = (bank**2).sum(axis=1)
+        return Family(lambda matrix: bank @ matrix[inside], squares, term, 50, finer)
+
+    def around(at: int) -> Family:
+        centre, width, _ = coarse[at]
+        centres = centre + width * np.linspace(-0.6, 0.6, 9)
+        widths = np.clip(width * np.geomspace(0.7, 1.4, 7), least, most)
+        # A spot larger than the planet gives a flat top, hence the fourth power.
+        return family(np.stack(np.meshgrid(centres, widths, [2, 4]), axis=-1).reshape(-1, 3))
+
+    coarse = np.array(
+        [
+            (mid_time + offset, width, 2)
+            for width in np.geomspace(least, most, 5)
+            for offset in np.linspace(-duration / 2, duration / 2, int(duration / width) + 2)
+        ]
+    )
+    return family(coarse, around)

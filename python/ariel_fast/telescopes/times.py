@@ -1,0 +1,61 @@
+"""Times that users give, moved to the zero point of their light curves."""
+
+import math
+
+from ariel_fast.base.arrays import Floats
+from ariel_fast.base.errors import InputError
+from ariel_fast.data.spectrum import Estimate
+
+MJD_ZERO = 2_400_000.5
+EARLIEST_MJD = 40_000  # 1968: smaller times count from a zero point of their own
+# A published ephemeris, carried over many orbits or from another time scale, is this far out.
+EPHEMERIS_ERROR = 0.01  # days
+LONGEST_HALF_TRANSIT = 0.2  # days
+
+
+def on_clock_of(time: Floats, moment: float, name: str) -> float:
+    """`moment` as a JD if `time` holds JDs, and as an MJD if it holds MJDs."""
+    theirs, ours = _zero_point(moment), _zero_point(time[0])
+    if theirs is not None and ours is not None:
+        return moment + (theirs - ours)
+    if math.isfinite(moment) and theirs != ours:
+        raise InputError(
+            f"{name} is {moment}, but the times run from {time[0]:.4f} to {time[-1]:.4f}. "
+            "Give it from the same zero point"
+        )
+    return moment
+
+
+def nearest_transit(time: Floats, t0: float | Estimate, period: Estimate | None) -> Estimate:
+    """The mid-transit time of the visit at `time`, from that of any transit.
+
+    A bare `t0` is fixed if it lies in the visit, and is a loose prior if it has to be folded.
+    """
+    value, sigma = t0 if isinstance(t0, Estimate) else (t0, None)
+    moment, middle = on_clock_of(time, value, "t0"), (time[0] + time[-1]) / 2
+    reach = (time[-1] - time[0]) / 2 + LONGEST_HALF_TRANSIT
+    orbits = round((middle - moment) / period.value) if period else 0
+    if period and orbits:
+        moment += orbits * period.value
+        sigma = math.hypot(EPHEMERIS_ERROR if sigma is None else sigma, orbits * period.sigma)
+    if abs(moment - middle) > reach or _half_a_day_off(time, moment):
+        advice = "Check the period" if period else "Give the period, so that it can be folded"
+        if _half_a_day_off(time, moment):
+            advice = "It is half a day off: MJD is JD - 2400000.5"
+        raise InputError(
+            f"t0 puts the transit at {moment:.4f}, outside the visit from {time[0]:.4f} to "
+            f"{time[-1]:.4f}. {advice}"
+        )
+    return Estimate(moment, sigma or 0.0)
+
+
+def _half_a_day_off(time: Floats, moment: float) -> bool:
+    inside = [time[0] <= moment + shift <= time[-1] for shift in (0, -0.5, 0.5)]
+    return any(inside) and not inside[0]
+
+
+def _zero_point(moment: float) -> float | None:
+    """The JD from which a date counts, or None if it is no date."""
+    if not EARLIEST_MJD < moment < math.inf:
+        return None
+    return 0.0 if moment > MJD_ZERO else MJD_ZERO

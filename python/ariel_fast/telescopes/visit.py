@@ -1,0 +1,139 @@
+"""Readying one visit for the engine: its masks, its assumptions and its systematics."""
+
+import copy
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ariel_fast.base.arrays import Floats
+from ariel_fast.base.errors import InputError
+from ariel_fast.data.curves import LightCurves
+from ariel_fast.engine import Assumptions
+from ariel_fast.telescopes.binning import bin_curves
+from ariel_fast.telescopes.checks import select
+from ariel_fast.telescopes.settings import FitSettings
+from ariel_fast.telescopes.systematics.hubble import Orbits, find_orbits
+from ariel_fast.telescopes.systematics.regressors import at_times, regressor_terms
+from ariel_fast.telescopes.systematics.search import Search
+from ariel_fast.telescopes.systematics.terms import MINUTES, Term, ramp, step
+from ariel_fast.telescopes.times import nearest_transit, on_clock_of
+
+SECONDS = 86400  # in a day
+BANDS = 6
+FEWEST_ROWS = 15
+HIGHEST_DEGREE = 4
+NOTED_EXPOSURE = 100 / SECONDS
+
+
+class Visit(NamedTuple):
+    """Curves with their systematics as regressors and NaN as the time of each unused row."""
+
+    curves: LightCurves
+    assumptions: Assumptions
+    notes: list[str]
+
+
+def prepare_visit(
+    curves: LightCurves,
+    settings: FitSettings,
+    limb: Floats | None,
+    series: Mapping[str, Floats],
+    threads: int | None,
+) -> Visit:
+    """`curves` are sorted by time, and `series` are the user's regressors."""
+    kept, notes = _unmasked(curves.time, settings)
+    bands, white = _broad_bands(curves, threads)
+    rows = np.flatnonzero(kept & np.isfinite(white.flux[:, 0]))
+    if len(rows) < FEWEST_ROWS:
+        raise InputError(f"only {len(rows)} times are usable, and a fit needs {FEWEST_ROWS}")
+    white = select(white, rows)
+    white.exposure = _exposure(curves, settings, notes)
+    orbits = find_orbits(white.time)
+    assumptions = _assumptions(curves.time, settings, limb, orbits)
+
+    measured = curves.regressors | at_times(series, curves.time)
+    measured = {name: values[rows] for name, values in measured.items()}
+    given = regressor_terms(measured, white.time, settings.use_regressors)
+    given += _forced_terms(white.time, settings)
+    in_white = assumptions if limb is None else replace(assumptions, limb=limb.mean(axis=0))
+    found = Search(white, bands[rows], in_white, orbits, given, settings.detect).run()
+    terms = given + found.terms
+
+    def in_all_rows(values: Floats, fill: float) -> Floats:
+        placed = np.full(len(curves.time), fill)
+        placed[rows] = values
+        return placed
+
+    ready = copy.copy(curves)
+    ready.time, ready.exposure = in_all_rows(white.time, np.nan), white.exposure
+    ready.regressors = {term.description: in_all_rows(term.values, 0.0) for term in terms}
+    return Visit(ready, assumptions, notes + [f"modelled {term.description}" for term in terms])
+
+
+def masked_rows(time: Floats, span: tuple[float, float]) -> NDArray[np.bool_]:
+    start, end = sorted(on_clock_of(time, moment, "a mask's time") for moment in span)
+    return (time >= start) & (time <= end)
+
+
+def _unmasked(time: Floats, settings: FitSettings) -> tuple[NDArray[np.bool_], list[str]]:
+    kept, notes = time >= time[0] + settings.trim / MINUTES, []
+    if settings.trim:
+        notes.append(f"trimmed the first {settings.trim:g} min ({(~kept).sum()} times)")
+    for span in settings.mask:
+        if (inside := masked_rows(time, span)).any():
+            notes.append(f"masked {span[0]} to {span[1]} ({inside.sum()} times)")
+            kept &= ~inside
+    return kept, notes
+
+
+def _broad_bands(curves: LightCurves, threads: int | None) -> tuple[Floats, LightCurves]:
+    """A few bands with equal numbers of channels, and their weighted mean."""
+    edges = np.unique(np.quantile(curves.wavelength, np.linspace(0, 1, BANDS + 1)))
+    edges = np.concatenate([[edges[0] / 2], edges[1:-1], [2 * edges[-1]]])
+    bands = bin_curves(curves, edges=edges, threads=threads)
+    bands.sensor = np.full(len(bands.sensor), "")
+    white = bin_curves(bands, edges=[0, 2 * edges[-1]], threads=1)
+    return np.asarray(bands.flux, np.float64), white
+
+
+def _exposure(curves: LightCurves, settings: FitSettings, notes: list[str]) -> float:
+    if settings.exposure is not None:
+        return settings.exposure / SECONDS
+    if curves.exposure is not None:
+        return curves.exposure
+    cadence = float(np.median(np.diff(curves.time)))
+    if cadence > NOTED_EXPOSURE:
+        notes.append(f"took the exposure to be the step between times, {SECONDS * cadence:.0f} s")
+    return cadence
+
+
+def _assumptions(
+    time: Floats, settings: FitSettings, limb: Floats | None, orbits: Orbits | None
+) -> Assumptions:
+    period, t0 = settings.known("period"), settings.known("t0")
+    if t0 is not None:
+        t0 = nearest_transit(time, t0 if np.ndim(settings.t0) else t0.value, period)
+    # With a few clumps of points, each further degree could stand in for the transit.
+    degree = int(np.clip(orbits.count - 3, 1, HIGHEST_DEGREE)) if orbits else HIGHEST_DEGREE
+    return Assumptions(
+        period=period,
+        mid_time=t0,
+        a_rs=settings.known("a_rs"),
+        inclination=settings.known("inc"),
+        impact=settings.known("impact"),
+        eccentricity=settings.ecc,
+        periastron=settings.omega,
+        limb=limb,
+        limb_sigma=settings.limb_sigma,
+        drift_degree=degree if settings.drift_degree is None else settings.drift_degree,
+        independent=True,
+    )
+
+
+def _forced_terms(time: Floats, settings: FitSettings) -> list[Term]:
+    moments = (on_clock_of(time, moment, "a step's time") for moment in settings.steps)
+    terms = [step(time, moment) for moment in moments if time[0] < moment < time[-1]]
+    return terms + ([] if settings.ramp is None else [ramp(time, settings.ramp / MINUTES)])

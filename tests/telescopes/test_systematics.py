@@ -1,0 +1,105 @@
+"""Each effect is found without being told, is named in the notes, and leaves the depth right."""
+
+import numpy as np
+import pytest
+from support.observations import ORBIT, continuous, hubble_orbits, observe
+
+from ariel_fast import fit
+from ariel_fast.telescopes.systematics.hubble import find_orbits
+
+TIME = continuous()
+HOURS = 24 * (TIME - ORBIT["t0"])
+HST = hubble_orbits()
+COLOUR = np.linspace(-1, 1, 8)
+
+
+def assert_right(spectrum, depth):
+    errors = (spectrum.depth - depth) / spectrum.sigma
+    mean_sigma = np.sqrt(spectrum.covariance.mean())
+    assert np.abs(errors).max() < 3.5
+    assert abs(np.mean(spectrum.depth - depth)) < 3 * mean_sigma < 4e-4
+
+
+def bump(centre, width):
+    return np.exp(-0.5 * ((HOURS - centre) / width) ** 2)
+
+
+EFFECTS = {
+    "ramp": (3e-3 * np.exp(-(HOURS - HOURS[0]) / 0.3), ["ramp"]),
+    "ramp that changes sign": (
+        np.outer(np.exp(-(HOURS - HOURS[0]) / 0.2), 3e-3 * COLOUR),
+        ["ramp"],
+    ),
+    "step": (8e-4 * (HOURS > 0.4), ["step"]),
+    "step that cancels in white": (np.outer(HOURS > 0.4, 1e-3 * COLOUR), ["step"]),
+    "two steps": (6e-4 * (HOURS > -2.5) - 9e-4 * (HOURS > -0.3), ["step", "step"]),
+    "spot": (np.outer(bump(0.2, 0.15), 1e-3 * (1 - COLOUR / 2)), ["spot"]),
+    "two spots": (2e-3 * bump(-0.5, 0.1) + 1e-3 * bump(0.4, 0.15), ["spot", "spot"]),
+}
+
+
+@pytest.mark.parametrize("name", EFFECTS)
+def test_an_effect_is_found(name):
+    effect, words = EFFECTS[name]
+    curves, depth = observe(effect=effect)
+    spectrum = fit(curves)
+    assert len(spectrum.notes) == len(words)
+    assert all(word in note for word, note in zip(words, spectrum.notes, strict=True))
+    assert_right(spectrum, depth)
+
+
+def test_clean_curves_seldom_get_a_term():
+    assert sum(bool(fit(observe(seed=seed)[0]).notes) for seed in range(20)) <= 1
+
+
+def test_red_noise_is_not_taken_for_spots_or_steps():
+    found = 0
+    for seed in range(10):
+        shocks = np.random.default_rng(seed).normal(0, 6e-5, len(TIME) + 59)
+        wiggles = np.convolve(shocks, np.exp(-np.arange(60) / 10), "valid")
+        found += len(fit(observe(seed=seed, effect=wiggles)[0]).notes)
+    assert found <= 3
+
+
+@pytest.mark.parametrize("told", [True, False])
+def test_hooks_and_scan_directions(told):
+    minutes, scan = 2.5 * (np.arange(len(HST)) % 18), np.arange(len(HST)) % 2
+    hook = -np.exp(-minutes / 9) * np.where(np.arange(len(HST)) < 18, 5e-3, 2e-3)
+    curves, depth = observe(HST, noise=2e-4, effect=hook + 8e-3 * scan)
+    curves.regressors = {"scandir": 1.0 * scan} if told else {}
+    spectrum = fit(curves, **ORBIT)
+    assert all(word in " ".join(spectrum.notes) for word in ("hook", "scan direction", "first"))
+    assert_right(spectrum, depth)
+
+
+def test_only_gaps_at_the_period_of_hubble_are_its_orbits():
+    assert find_orbits(HST).count == 5
+    assert find_orbits(TIME) is None
+    assert find_orbits(0.7 * HST) is None
+
+
+def test_regressors_from_arrays_or_a_table_on_another_clock(tmp_path):
+    shift = np.random.default_rng(1).normal(size=len(TIME)) + 2 * bump(0, 0.6)
+    curves, depth = observe(effect=np.outer(shift, 1e-3 * COLOUR))
+    table = np.column_stack([TIME + 2400000.5, 1024 + shift])
+    np.savetxt(tmp_path / "aux.csv", table, "%.9f", ",", header="BJD,shift", comments="")
+    from_file = fit(curves, regressors=tmp_path / "aux.csv")
+    backwards = TIME[::-1], curves.wavelength, curves.flux[::-1]
+    from_arrays = fit(*backwards, regressors={"shift": shift[::-1]})
+    assert from_file.notes == ("modelled the regressor shift",)
+    assert_right(from_file, depth)
+    np.testing.assert_allclose(from_arrays.depth, from_file.depth, atol=1e-7)
+
+
+def test_masks_and_trimming_leave_out_what_they_cover():
+    curves, depth = observe()
+    curves.flux[(np.abs(HOURS) < 0.2) | (HOURS < HOURS[0] + 0.25)] *= 1.002
+    mask = ORBIT["t0"] + 2400000.5 + np.array([[-0.01, 0.01]])
+    spectrum = fit(curves, mask=mask, trim=16, detect=())
+    assert [note.split()[0] for note in spectrum.notes] == ["trimmed", "masked"]
+    assert_right(spectrum, depth)
+
+
+def test_a_ramp_and_a_step_can_be_demanded():
+    spectrum = fit(observe()[0], ramp=20, steps=[ORBIT["t0"]], detect=())
+    assert "60000.25000" in spectrum.notes[0] and "20 min" in spectrum.notes[1]
