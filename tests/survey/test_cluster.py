@@ -5,6 +5,7 @@ import os
 import signal
 import socket
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from types import SimpleNamespace
 
@@ -97,6 +98,21 @@ def test_a_worker_with_other_code_is_refused(cluster, curves, monkeypatch):
     monkeypatch.setattr(cluster_module, "python_fingerprint", lambda: "another release")
     with pytest.raises(InputError, match="another version of ariel_fast"):
         predict(curves, method=TOY, scheduler=cluster.client)
+
+
+def test_work_that_the_scheduler_drops_is_one_error(cluster, curves):
+    cluster.log.unlink(missing_ok=True)
+    cluster.log.with_suffix(".hold").touch()
+    with (
+        distributed.Client(cluster.address, set_as_default=False) as client,
+        ThreadPoolExecutor(1) as pool,
+    ):
+        run = pool.submit(predict, curves, method=TOY, scheduler=client)
+        wait_for(lambda: cluster.log.exists() and len(client.futures) == 6)
+        client.cancel([distributed.Future(key, client) for key in list(client.futures)])
+        cluster.log.with_suffix(".hold").unlink()
+        with pytest.raises(InputError, match="the Dask scheduler dropped the work"):
+            run.result()
 
 
 def test_an_unreachable_scheduler_is_named(command, curves, output, monkeypatch):

@@ -89,14 +89,16 @@ def test_strict_does_not_measure_the_rest(tmp_path, log, monkeypatch):
     assert len(lines_of(log)) < 39
 
 
+@pytest.mark.parametrize("value", [np.nan, 0])
+@pytest.mark.filterwarnings("ignore:invalid value")
 @pytest.mark.parametrize(("lost", "name"), [(slice(0, 1), "FGS1"), (slice(1, 283), "AIRS-CH0")])
-def test_the_other_sensor_is_used(curves, lost, name):
+def test_the_other_sensor_is_used(curves, lost, name, value):
     flux = SOUND["flux"].copy()
-    flux[:, lost] = np.nan
+    flux[:, lost] = value
     rewrite(flux=flux)(curves / "13_0.npz")
     prediction = predict(curves, method=TOY)
     spectrum = prediction[13]
-    assert prediction.faults == (Fault(13, 0, f"the flux of {name} is all NaN"),)
+    assert prediction.faults == (Fault(13, 0, f"the flux of {name} is all NaN, zero or negative"),)
     assert Flag.SENSOR_LOST in spectrum.flags
     assert (abs(spectrum.depth - true_depth(13))[lost] < spectrum.sigma[lost]).all()
     assert (spectrum.sigma < 0.002).all()

@@ -9,6 +9,7 @@ import pytest
 import ariel_fast
 from ariel_fast import InputError, Model, StarInfo, predict
 from ariel_fast.base import progress
+from ariel_fast.challenge.labels import find_labels
 from ariel_fast.methods import get_method
 from support.command import environment, snapshot
 from support.toy import TOY, WAVELENGTH, Toy, toy_arrays, toy_curves, true_depth
@@ -35,6 +36,24 @@ def test_a_folder_and_curves_in_memory_give_the_same_bits_at_any_thread_count(cu
     expected = predict(held, method=TOY).to_dataframe()
     for threads in (1, 2, 3):
         assert predict(curves, method=TOY, threads=threads).to_dataframe().equals(expected)
+
+
+@pytest.mark.parametrize("year", [2024, 2025])
+def test_the_default_method_survives_a_lost_sensor_and_a_lost_transit(tmp_path, year):
+    folder = ariel_fast.simulate(
+        tmp_path / "curves", year=year, planets=4, curves=True, times=200, visits=1, progress=False
+    )
+    first, second, *_ = sorted(folder.glob("*.npz"), key=lambda path: int(path.stem[:-2]))
+    lost, flat = ariel_fast.load_curves(first), ariel_fast.load_curves(second)
+    lost.flux[:, 1:] = np.nan
+    noise = np.random.default_rng(0).normal(size=flat.flux.shape)
+    flat.flux[:] = flat.flux[0] + noise * flat.flux_err
+    ariel_fast.save_curves(first, lost)
+    ariel_fast.save_curves(second, flat)
+    prediction = predict(folder)
+    assert prediction.status.status.tolist()[:2] == ["damaged", "failed"]
+    assert len(prediction.faults) == 2
+    assert ariel_fast.score(prediction, find_labels(folder)).worst_planet_z < 3.5
 
 
 def test_channels_in_another_order_are_sorted(curves):

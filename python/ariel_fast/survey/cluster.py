@@ -103,7 +103,7 @@ def _local_cluster(distributed: Any, workers: int, threads: int) -> Any:
             threads_per_worker=max(1, threads // workers),
             host=LOOPBACK,
             dashboard_address=None,
-            worker_dashboard_address=None,
+            worker_dashboard_address=f"{LOOPBACK}:0",  # None is every interface in older releases
             scheduler_kwargs={"dashboard": False, "dashboard_address": f"{LOOPBACK}:0"},
             silence_logs=logging.CRITICAL,
         )

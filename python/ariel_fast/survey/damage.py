@@ -51,7 +51,7 @@ def load_checked(visit: Visit, causes: list[str], threads: int = 1) -> LightCurv
         raise InputError(f"the flux has the shape {curves.flux.shape}")
     lost = _lost_sensors(curves)
     if lost and not causes:
-        causes.append(f"the flux of {' and '.join(lost)} is all NaN")
+        causes.append(f"the flux of {' and '.join(lost)} is all NaN, zero or negative")
     if Flag.SATURATED in curves.flags and not any("saturat" in cause for cause in causes):
         causes.append(SATURATED)
     unsorted = len(curves.wavelength) == CHANNELS and (np.diff(curves.wavelength) < 0).any()
@@ -69,9 +69,9 @@ def load_checked(visit: Visit, causes: list[str], threads: int = 1) -> LightCurv
 
 
 def _lost_sensors(curves: LightCurves) -> list[str]:
-    if np.isfinite(curves.flux[len(curves.flux) // 2]).all():  # spares a sound visit the full pass
+    if (curves.flux[len(curves.flux) // 2] > 0).all():  # spares a sound visit the full pass
         return []
-    alive = np.isfinite(curves.flux).any(axis=0)
+    alive = (curves.flux > 0).any(axis=0)
     if not alive.any():
-        raise InputError("the flux is all NaN")
+        raise InputError("the flux is all NaN, zero or negative")
     return sorted(set(curves.sensor.tolist()) - set(curves.sensor[alive].tolist()))
