@@ -40,10 +40,6 @@ if hasattr(os, "register_at_fork"):
 os.environ.setdefault("POLARS_PARQUET_DECODE_TARGET_VALUES_PER_THREAD", str(1 << 24))
 
 
-def limit_decoder(threads: int) -> None:
-    """Nothing is left to do: `threads` of each call limits the decoder."""
-
-
 def read_image(path: Path, rows: int, columns: int) -> Floats:
     """A small file of exactly this shape, as a read-only array. A null becomes NaN."""
     with _naming_faults(path):
