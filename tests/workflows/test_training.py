@@ -133,3 +133,18 @@ def test_compare_goes_on_when_a_method_fails(folder, capsys):
     assert 0.6 < float(sound.split()[3]) < 0.8
     assert "failed" in failed
     assert "no transit" in failed
+
+
+@pytest.mark.parametrize("method", ["joint", "bayes"])
+def test_a_prior_is_learnt_and_saved_without_labels(method, tmp_path):
+    planets = ariel_fast.simulate_curves(40, year=2024, channels=24, times=300)
+    curves = {planet.id: planet.curves for planet in planets}
+    model = ariel_fast.train(curves, tmp_path / "m", method=method)
+    assert model.method.learnt
+    assert not model.validation
+    first = planets[0]
+    predicted = ariel_fast.predict({0: first.curves}, model=tmp_path / "m")[0]
+    np.testing.assert_array_equal(predicted.depth, model.method(first.curves).depth)
+    assert np.mean(((predicted.depth - first.depth) / predicted.sigma) ** 2) < 9
+    with pytest.raises(InputError, match="piecewise learns nothing without"):
+        ariel_fast.train(curves, method="piecewise")
