@@ -24,7 +24,8 @@ from ariel_fast.telescopes.times import nearest_transit, on_clock_of
 SECONDS = 86400  # in a day
 BANDS = 6
 FEWEST_ROWS = 15
-HIGHEST_DEGREE = 4
+# Higher degrees have to beat correlated noise, which they would otherwise absorb and hide.
+USUAL_DEGREE = 3
 NOTED_EXPOSURE = 100 / SECONDS
 
 
@@ -59,8 +60,11 @@ def prepare_visit(
     given = regressor_terms(measured, white.time, settings.use_regressors)
     given += _forced_terms(white.time, settings)
     in_white = assumptions if limb is None else replace(assumptions, limb=limb.mean(axis=0))
-    found = Search(white, bands[rows], in_white, orbits, given, settings.detect).run()
-    terms = given + found.terms
+    effects = [*settings.detect, *(["drift"] if settings.drift_degree is None else [])]
+    found = Search(white, bands[rows], in_white, orbits, given, effects).run()
+    terms = given + [term for term in found if not term.degree]
+    degree = max([assumptions.drift_degree, *(term.degree for term in found)])
+    assumptions = replace(assumptions, drift_degree=degree)
 
     def in_all_rows(values: Floats, fill: float) -> Floats:
         placed = np.full(len(curves.time), fill)
@@ -117,7 +121,7 @@ def _assumptions(
     if t0 is not None:
         t0 = nearest_transit(time, t0 if np.ndim(settings.t0) else t0.value, period)
     # With a few clumps of points, each further degree could stand in for the transit.
-    degree = int(np.clip(orbits.count - 3, 1, HIGHEST_DEGREE)) if orbits else HIGHEST_DEGREE
+    degree = int(np.clip(orbits.count - 3, 1, 2)) if orbits else USUAL_DEGREE
     return Assumptions(
         period=period,
         mid_time=t0,

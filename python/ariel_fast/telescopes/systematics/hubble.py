@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ariel_fast.base.arrays import Floats
-from ariel_fast.telescopes.systematics.terms import MINUTES, Family, Term, listed
+from ariel_fast.telescopes.systematics.terms import MINUTES, Family, Term, legendre, listed
 
 PERIODS = (94.0 / MINUTES, 97.0 / MINUTES)  # the orbit has decayed over the years
 SHORTEST_OCCULTATION = 20 / MINUTES
@@ -42,7 +42,7 @@ class Orbits:
             for hook in map(self.hook, HOOK_SCALES)
             for values in [hook.values * (self.number == 0)]
         ]
-        powers = np.polynomial.legendre.legvander(2 * self.phase / self.phase.max() - 1, 4).T
+        powers = legendre(self.phase, 4).T
         breathing = [
             Term("breathing", f"a term of degree {degree} in HST's orbital phase", powers[degree])
             for degree in range(1, len(powers))

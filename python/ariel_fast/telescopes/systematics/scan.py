@@ -1,7 +1,8 @@
 """Trying every candidate of a family at once, with the transit held to its linear terms."""
 
+import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -9,57 +10,57 @@ from numpy.lib.stride_tricks import sliding_window_view
 from ariel_fast.base.arrays import Floats
 from ariel_fast.engine import WhiteFit
 from ariel_fast.kernels.transit import transit_model
-from ariel_fast.telescopes.systematics.terms import Family, Term
+from ariel_fast.telescopes.systematics.red_noise import gain_despite_red_noise
+from ariel_fast.telescopes.systematics.terms import Family, Term, legendre
 
-COLOUR_DEGREE = 3  # smoother changes of colour are the drift's
-FEWEST_BINS = 12
+COLOUR_DEGREE = 4  # smoother changes of colour are the drift's
+IMPACTS = (0.25, 0.55, 0.75, 0.9)
 SPIKE = 5.0  # sigmas
 MAD_TO_SIGMA = 1.4826
 
 
-class Proposal(NamedTuple):
-    """A family's best candidate. Gains are rough rises in the log evidence.
+class Gains(NamedTuple):
+    """Rises in the log likelihood from one term.
 
     Attributes:
-        white_gain: From the white curve, were its noise uncorrelated.
-        redness: The white residuals' variance on long time scales over that of white noise.
-        colour_gain: From the differences between bands, with their own redness allowed for.
+        white: Of the white curve.
+        colour: Of the differences between bands, less the cost of their amplitudes.
     """
 
-    term: Term
-    white_gain: float
-    redness: float
-    colour_gain: float
+    white: float
+    colour: float
 
 
 class Scan:
-    """The white curve and the colours of a visit, less all that `terms` and the fit explain."""
+    """The white curve and the colours of a visit, less all that `terms` and the transit explain."""
 
     def __init__(
-        self, time: Floats, fit: WhiteFit, colours: Floats, terms: Sequence[Term], degree: int
+        self, time: Floats, fit: "Linearised", colours: Floats, terms: Sequence[Term], degree: int
     ) -> None:
-        x = 2 * (time - time[0]) / (time[-1] - time[0]) - 1
-        powers = np.polynomial.legendre.legvander(x, max(degree, COLOUR_DEGREE))
-        others = np.column_stack([transit_slopes(time, fit), *(term.values for term in terms)])
-        white = (
-            without_spikes((fit.white / fit.model)[:, None]) * (fit.model / fit.transit)[:, None]
-        )
-        self._white = _Series(white, np.hstack([powers[:, : degree + 1], others]))
+        powers = legendre(time, max(degree, COLOUR_DEGREE))
+        others = np.column_stack([fit.slopes, *(term.values for term in terms)])
+        self._white = _Series(fit.baseline, np.hstack([powers[:, : degree + 1], others]))
         self._colours = _Series(colours, np.hstack([powers, others]))
 
-    def best(self, family: Family, in_colour: bool) -> Proposal:
-        white = self._white.improvements(family)
-        colour = self._colours.improvements(family) if in_colour else 0 * white
+    def best(self, family: Family) -> tuple[Term, Gains]:
+        """The best candidate, and its gains if the noise is uncorrelated."""
+        white = self._white.gains(family)
+        colour = self._colours.gains(family) if family.in_colour else 0 * white
         at = int(np.argmax(white + colour))
         if family.finer:
-            return self.best(family.finer(at), in_colour)
-        term, count = family.term(at), self._colours.residuals.shape[1]
-        colour_gain = 0.0
-        if colour[at] > count:
-            # The evidence for amplitudes drawn with the spread that suits them best.
-            excess = max(colour[at] / self._colours.redness(term) / count, 1)
-            colour_gain = count * (excess - 1 - np.log(excess)) / 2
-        return Proposal(term, white[at] / 2, self._white.redness(term), colour_gain)
+            return self.best(family.finer(at))
+        return family.term(at), Gains(white[at], self._net(colour[at]))
+
+    def test(self, term: Term, in_colour: bool) -> Gains:
+        """The gains from `term` where correlated noise may take its place."""
+        colour = self._colours.gain_despite_red_noise(term) if in_colour else 0
+        return Gains(self._white.gain_despite_red_noise(term), self._net(colour))
+
+    def _net(self, gain: float) -> float:
+        """The evidence for amplitudes drawn with the spread that suits them best."""
+        count = self._colours.residuals.shape[1]
+        excess = max(2 * gain / max(count, 1), 1)
+        return count * (excess - 1 - math.log(excess)) / 2
 
 
 class _Series:
@@ -68,42 +69,51 @@ class _Series:
     def __init__(self, values: Floats, basis: Floats) -> None:
         self.basis = _orthonormal(basis)
         self.residuals = values - self.basis @ (self.basis.T @ values)
-        self.freedom = max(len(values) - self.basis.shape[1] - 1, 1)
 
-    def improvements(self, family: Family) -> Floats:
-        """How far each candidate lowers chi-square, at the noise that it leaves."""
+    def gains(self, family: Family) -> Floats:
+        rows, known = self.basis.shape
         overlap, signal = np.hsplit(
-            family.products(np.hstack([self.basis, self.residuals])), [self.basis.shape[1]]
+            family.products(np.hstack([self.basis, self.residuals])), [known]
         )
         own = family.squares - (overlap**2).sum(axis=1)
         explained = signal**2 / np.where(own > 1e-7 * family.squares + 1e-12, own, np.inf)[:, None]
-        total = (self.residuals**2).sum(axis=0) + 1e-300
-        return -self.freedom * np.log1p(-np.minimum(explained / total, 1 - 1e-12)).sum(axis=1)
+        share = np.minimum(explained / ((self.residuals**2).sum(axis=0) + 1e-300), 1 - 1e-12)
+        return -max(rows - known - 1, 1) / 2 * np.log1p(-share).sum(axis=1)
 
-    def redness(self, term: Term) -> float:
-        """How much more slowly than white noise the residuals bin down, once `term` is fitted."""
-        own = term.values - self.basis @ (self.basis.T @ term.values)
-        left = self.residuals - np.outer(own, own @ self.residuals / (own @ own + 1e-300))
-        size = len(left) // (2 * FEWEST_BINS)
-        if size < 3 or not left.any():
-            return 1.0
-        sums = np.cumsum(left / (left.std(axis=0) + 1e-300), axis=0)
-        return max(1.0, *(np.mean((sums[n:] - sums[:-n]) ** 2) / n for n in (size, 2 * size)))
+    def gain_despite_red_noise(self, term: Term) -> float:
+        if not self.residuals.size:
+            return 0.0
+        return gain_despite_red_noise(self.residuals, self.basis, term.values)
 
 
-def transit_slopes(time: Floats, fit: WhiteFit) -> Floats:
-    """(times, 6) ways in which the transit could change, from a like one on a wide orbit."""
+class Linearised(NamedTuple):
+    """A white fit as a linear problem: the curve without its transit, and how that could change."""
+
+    baseline: Floats
+    slopes: Floats
+
+    @classmethod
+    def of(cls, time: Floats, fit: WhiteFit) -> "Linearised":
+        noise = without_spikes((fit.white / fit.model)[:, None])
+        return cls(noise * (fit.model / fit.transit)[:, None], _transit_slopes(time, fit))
+
+
+def _transit_slopes(time: Floats, fit: WhiteFit) -> Floats:
+    """(times, k) ways in which the transit could change, from a like one on a wide orbit."""
     radius, a_rs = np.sqrt(max(1 - fit.transit.min(), 1e-6) / 1.1), 30.0
-    best, least = np.empty(0), np.inf
-    for impact in (0.25, 0.55, 0.75, 0.9):
+
+    def model(impact: float, **options: Any) -> Any:
         period = np.pi * a_rs * fit.duration / np.sqrt((1 + radius) ** 2 - impact**2)
         orbit = {"period": period, "a_rs": a_rs, "impact": impact, "mid_time": fit.mid_time}
-        flux, by = transit_model(
-            time, radius, **orbit, limb_darkening=(0.2, 0.2), derivatives=True, threads=1
-        )
-        if (misfit := np.sum((flux - fit.transit) ** 2)) < least:
-            best, least = np.column_stack([by[key] for key in by if key != "period"]), misfit
-    return best
+        return transit_model(time, radius, **orbit, limb_darkening=(0.2, 0.2), threads=1, **options)
+
+    impact = min(IMPACTS, key=lambda impact: np.sum((model(impact) - fit.transit) ** 2))
+    _, by = model(impact, derivatives=True)
+    del by["period"]
+    # A planet's morning and evening limbs can differ. That leaves the depth alone, but it dents
+    # one end of the transit and raises the other, which must not be taken for a spot.
+    lopsided = [by[key] * (time - fit.mid_time) for key in ("impact", "a_rs")]
+    return np.column_stack([*by.values(), *lopsided])
 
 
 def colours_of(bands: Floats, white: Floats) -> Floats:

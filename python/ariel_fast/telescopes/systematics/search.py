@@ -1,20 +1,28 @@
 """Choosing a visit's systematics by their evidence, one at a time."""
 
+import copy
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
+
+import numpy as np
 
 from ariel_fast.base.arrays import Floats
 from ariel_fast.data.curves import LightCurves
 from ariel_fast.engine import Assumptions, WhiteFit, fit_white
 from ariel_fast.telescopes.systematics.hubble import Orbits
-from ariel_fast.telescopes.systematics.scan import Proposal, Scan, colours_of
-from ariel_fast.telescopes.systematics.terms import Family, Term, listed, ramps, spots, steps
+from ariel_fast.telescopes.systematics.scan import Gains, Linearised, Scan, colours_of
+from ariel_fast.telescopes.systematics.terms import Family, Term, bends, ramps, spots, steps
 
 MOST_TERMS = 8
 ROWS_PER_TERM = 6
-LEAST_LOG_ODDS = 2.0  # about seven to one
-_REPEATABLE = ("step", "spot", "breathing")
+# A doubtful effect that is left out counts as red noise and widens sigma, while one that is wrongly
+# put in hides red noise. So the odds must be "very strong" (Kass and Raftery 1995). HST's effects
+# are expected, and its few points could not show them as red noise.
+LEAST_LOG_ODDS, LEAST_LOG_ODDS_OF_HST = 5.0, 2.0
+MOST_REFINEMENTS = 3
+SAME_SHAPE = 0.03  # of a term's height
+_REPEATABLE = {"step", "spot", "breathing", "drift"}
 
 
 class Choice(NamedTuple):
@@ -22,6 +30,7 @@ class Choice(NamedTuple):
 
     terms: list[Term]
     fit: WhiteFit
+    linear: Linearised
 
 
 class Search:
@@ -45,7 +54,10 @@ class Search:
     ) -> None:
         self._white, self._time, self._assumptions = white, white.time, assumptions
         self._colours = colours_of(bands, white.flux[:, 0])
-        self._given, self._with_spots = given, "spot" in effects
+        self._given = given
+        self._least_odds = LEAST_LOG_ODDS_OF_HST if orbits else LEAST_LOG_ODDS
+        # About what one more parameter costs in log evidence (Schwarz 1978).
+        self._penalty = math.log(len(self._time)) / 2
         self._families: dict[str, Family] = {}
         self._seeds = []
         if orbits and "hook" in effects:
@@ -55,88 +67,80 @@ class Search:
             self._families["ramp"] = ramps(self._time)
         if "step" in effects and not orbits:  # a step between orbits would mimic the transit
             self._families["step"] = steps(self._time)
+        if "drift" in effects and not orbits:
+            self._families["drift"] = bends(self._time, assumptions.drift_degree)
+        self._kinds = [*self._families, *{"spot"}.intersection(effects)]
 
-    def run(self) -> Choice:
+    def run(self) -> list[Term]:
+        """Terms join on fair odds, as one effect hides another, and stay only on good odds."""
         choice = self._refine(self._fit(self._seeds))
-        for _ in range(min(MOST_TERMS, len(self._time) // ROWS_PER_TERM)):
+        for _ in range(min(MOST_TERMS, len(self._time) // ROWS_PER_TERM - len(self._given))):
             odds, better = max(self._additions(choice), default=(0, choice), key=lambda x: x[0])
-            if odds < LEAST_LOG_ODDS:
+            if odds <= 0:
                 break
             choice = self._refine(better)
-        return self._prune(choice)
+        while choice.terms:
+            odds, without = min(self._removals(choice), key=lambda x: x[0])
+            if odds > self._least_odds:
+                break
+            choice = self._refine(without)
+        return choice.terms
+
+    def _additions(self, choice: Choice) -> Iterator[tuple[float, Choice]]:
+        """For each kind with a promising candidate, its log odds and the choice that has it."""
+        present = {term.kind for term in [*self._given, *choice.terms]} - _REPEATABLE
+        scan = self._scan(choice, choice.terms)
+        for kind in (kind for kind in self._kinds if kind not in present):
+            family = self._family(kind, choice.fit)
+            term, gains = scan.best(family)
+            if self._log_odds(gains) > math.log(family.choices) + self._least_odds:
+                trial = self._fit([*choice.terms, term])
+                yield self._log_odds(self._gains(term, family, trial, choice)), trial
+
+    def _removals(self, choice: Choice) -> Iterator[tuple[float, Choice]]:
+        """Each term's log odds, given the number of places searched, and the choice without it."""
+        for term in choice.terms:
+            without = self._fit([other for other in choice.terms if other is not term])
+            family = self._family(term.kind, choice.fit)
+            gains = self._gains(term, family, choice, without)
+            yield self._log_odds(gains) - math.log(family.choices), without
+
+    def _refine(self, choice: Choice) -> Choice:
+        """Each term's shape again, now that the others and the transit have moved."""
+        for _ in range(MOST_REFINEMENTS):
+            terms = list(choice.terms)
+            for at, term in enumerate(terms):
+                scan = self._scan(choice, terms[:at] + terms[at + 1 :])
+                terms[at] = scan.best(self._family(term.kind, choice.fit))[0]
+            pairs = zip(terms, choice.terms, strict=True)
+            if all(np.abs(new.values - old.values).max() < SAME_SHAPE for new, old in pairs):
+                break
+            trial = self._fit(terms)
+            if trial.fit.log_evidence < choice.fit.log_evidence - self._penalty:
+                break
+            choice = trial
+        return choice
+
+    def _gains(self, term: Term, family: Family, having: Choice, without: Choice) -> Gains:
+        """A term has to raise the engine's evidence, and to beat correlated noise."""
+        gains = self._scan(having, without.terms).test(term, family.in_colour)
+        evidence = having.fit.log_evidence - without.fit.log_evidence
+        return Gains(min(gains.white, evidence + self._penalty), gains.colour)
+
+    def _log_odds(self, gains: Gains) -> float:
+        return max(gains.white, 0) + gains.colour - self._penalty
 
     def _fit(self, terms: list[Term]) -> Choice:
-        white = self._white
-        regressors = {str(at): term.values for at, term in enumerate([*self._given, *terms])}
-        curves = LightCurves(
-            white.time,
-            white.wavelength,
-            white.flux,
-            white.flux_err,
-            exposure=white.exposure,
-            regressors=regressors,
-        )
-        return Choice(terms, fit_white(curves, self._assumptions))
+        white = copy.copy(self._white)
+        white.regressors = {str(at): term.values for at, term in enumerate([*self._given, *terms])}
+        fit = fit_white(white, self._assumptions, threads=1)
+        return Choice(terms, fit, Linearised.of(self._time, fit))
 
-    def _scan(self, fit: WhiteFit, terms: Sequence[Term]) -> Scan:
+    def _scan(self, choice: Choice, terms: Sequence[Term]) -> Scan:
         degree = self._assumptions.drift_degree
-        return Scan(self._time, fit, self._colours, [*self._given, *terms], degree)
+        return Scan(self._time, choice.linear, self._colours, [*self._given, *terms], degree)
 
     def _family(self, kind: str, fit: WhiteFit) -> Family:
         if kind == "spot":
             return spots(self._time, fit.transit, fit.mid_time, fit.duration)
         return self._families[kind]
-
-    def _additions(self, choice: Choice) -> list[tuple[float, Choice]]:
-        """For each kind with a promising candidate, its log odds and the choice that has it."""
-        terms, fit = choice
-        kinds = [*self._families, *["spot"] * bool(self._with_spots and fit.transit.min() < 1)]
-        present = {term.kind for term in [*self._given, *terms]}
-        scan = self._scan(fit, terms)
-        additions = []
-        for kind in (kind for kind in kinds if kind in _REPEATABLE or kind not in present):
-            family = self._family(kind, fit)
-            proposal = scan.best(family, kind != "spot")
-            if self._log_odds(proposal.white_gain - self._penalty, proposal, family) > 0:
-                trial = self._fit([*terms, proposal.term])
-                gain = trial.fit.log_evidence - fit.log_evidence
-                additions.append((self._log_odds(gain, proposal, family), trial))
-        return additions
-
-    @property
-    def _penalty(self) -> float:
-        """About what one more parameter costs in log evidence (Schwarz 1978)."""
-        return math.log(len(self._time)) / 2
-
-    def _log_odds(self, white_gain: float, proposal: Proposal, family: Family) -> float:
-        """The odds for a term, allowing for red noise and for the number of places searched."""
-        white = (white_gain + self._penalty) / proposal.redness - self._penalty
-        colour = proposal.colour_gain - self._penalty
-        return max(white, colour, white + colour) - math.log(family.choices)
-
-    def _refine(self, choice: Choice) -> Choice:
-        """Each term's shape again, now that the others and the transit have moved."""
-        for _ in range(3):
-            terms, fit = list(choice.terms), choice.fit
-            for at, term in enumerate(terms):
-                if term.kind != "spot" or fit.transit.min() < 1:
-                    scan = self._scan(fit, terms[:at] + terms[at + 1 :])
-                    terms[at] = scan.best(self._family(term.kind, fit), term.kind != "spot").term
-            if [term.description for term in terms] == [term.description for term in choice.terms]:
-                break
-            trial = self._fit(terms)
-            if trial.fit.log_evidence < fit.log_evidence - self._penalty:
-                break
-            choice = trial
-        return choice
-
-    def _prune(self, choice: Choice) -> Choice:
-        """Without the terms that only stood in for ones found later."""
-        for term in choice.terms[:-1] if choice.terms[1:] else choice.terms[: len(self._seeds)]:
-            without = self._fit([other for other in choice.terms if other is not term])
-            scan = self._scan(choice.fit, without.terms)
-            alone = listed([term], 1)
-            gain = choice.fit.log_evidence - without.fit.log_evidence
-            if self._log_odds(gain, scan.best(alone, term.kind != "spot"), alone) < 0:
-                choice = without
-        return choice

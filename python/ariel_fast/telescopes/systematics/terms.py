@@ -9,6 +9,7 @@ import numpy as np
 from ariel_fast.base.arrays import Floats
 
 MINUTES = 1440  # in a day
+HIGHEST_DEGREE = 6
 FWHM = 2.355  # of a Gaussian, in sigmas
 
 
@@ -18,6 +19,7 @@ class Term(NamedTuple):
     kind: str
     description: str
     values: Floats
+    degree: int = 0  # of a polynomial in time
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,7 @@ class Family:
         term: Builds the candidate of a given number.
         choices: How many of the candidates differ enough to be separate chances of a false find.
         finer: Gives the family of close neighbours of a candidate, if the grid is coarse.
+        in_colour: Whether the effect may show between bands and cancel in the white curve.
     """
 
     products: Callable[[Floats], Floats]
@@ -37,11 +40,27 @@ class Family:
     term: Callable[[int], Term]
     choices: float
     finer: "Callable[[int], Family] | None" = None
+    in_colour: bool = True
 
 
 def listed(terms: Sequence[Term], choices: float) -> Family:
     bank = np.array([term.values for term in terms])
     return Family(bank.__matmul__, (bank**2).sum(axis=1), terms.__getitem__, choices)
+
+
+def bends(time: Floats, above: int) -> Family:
+    """Polynomials in time, of the degrees that the drift does not yet have."""
+    powers = legendre(time, HIGHEST_DEGREE).T
+    degrees = range(above + 1, HIGHEST_DEGREE + 1)
+    terms = [Term("drift", f"a drift of degree {n}", powers[n], n) for n in degrees]
+    return listed(terms, len(terms))
+
+
+def legendre(values: Floats, degree: int) -> Floats:
+    """(times, degree + 1) polynomials over the range of `values`."""
+    return np.polynomial.legendre.legvander(
+        2 * (values - values.min()) / np.ptp(values) - 1, degree
+    )
 
 
 def ramps(time: Floats) -> Family:
@@ -63,7 +82,7 @@ def steps(time: Floats) -> Family:
         lambda matrix: np.cumsum(matrix[::-1], axis=0)[::-1][first],
         (len(time) - first).astype(np.float64),
         lambda at: step(time, (time[first[at] - 1] + time[first[at]]) / 2),
-        min(len(first), 50),
+        min(len(first), 300),
     )
 
 
@@ -73,7 +92,7 @@ def step(time: Floats, moment: float) -> Term:
 
 def spots(time: Floats, transit: Floats, mid_time: float, duration: float) -> Family:
     """Bumps within the transit. Wider ones could not be told from the depth itself."""
-    cover = np.minimum(2 * (1 - transit) / (1 - transit.min()), 1)
+    cover = np.minimum(2 * (1 - transit) / max(1 - transit.min(), 1e-12), 1)
     inside = np.flatnonzero(cover > 0)
     least = max(duration / 60, float(np.median(np.diff(time))))
     most = max(duration / 8, least)
@@ -92,7 +111,7 @@ def spots(time: Floats, transit: Floats, mid_time: float, duration: float) -> Fa
             )
 
         squares = (bank**2).sum(axis=1)
-        return Family(lambda matrix: bank @ matrix[inside], squares, term, 50, finer)
+        return Family(lambda matrix: bank @ matrix[inside], squares, term, 50, finer, False)
 
     def around(at: int) -> Family:
         centre, width, _ = coarse[at]
