@@ -101,3 +101,13 @@ def test_bad_tables(forecast, table, message):
 
 def test_the_input_is_never_replaced(forecast, tmp_path):
     assert "would replace the input" in forecast({"y": WAVE}, "-o", tmp_path / "in.csv")
+
+
+def test_a_series_may_start_far_down_the_table(forecast):
+    found = forecast({"t": range(140), "a": np.arange(140) % 2, "b": [None] * 100 + [*WAVE[:40]]})
+    assert_allclose(found["b"].astype(float), WAVE[40:])
+
+
+def test_times_of_day_get_no_date(forecast):
+    found = forecast({"clock": [f"{hour}:30" for hour in range(3, 20)], "y": WAVE[:17]})
+    assert pd.Timedelta(found["clock"][0]) == pd.Timedelta(hours=20.5)

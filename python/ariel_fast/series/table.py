@@ -13,6 +13,7 @@ from ariel_fast._core.text import csv_rows
 from ariel_fast.base.arrays import Floats
 from ariel_fast.base.errors import InputError
 from ariel_fast.files.atomic import atomic_write
+from ariel_fast.files.numerals import MISSING, looks_numeric
 from ariel_fast.files.outputs import check_output
 from ariel_fast.files.table_shape import key_of
 from ariel_fast.files.tables import read_table
@@ -100,7 +101,7 @@ class SeriesTable:
     def _split(self, column: int) -> dict[str, NDArray[np.intp]]:
         table, rows = self._table, dict[str, list[int]]()
         for row, group in enumerate(table.text(column)):
-            rows.setdefault(group, []).append(row)
+            rows.setdefault(group.replace("\N{NO-BREAK SPACE}", " "), []).append(row)
         if "" in rows:
             raise InputError(f"{table.path}, line {table.line(rows[''][0])}: the group is empty")
         return {group: np.array(members) for group, members in rows.items()}
@@ -131,17 +132,18 @@ class SeriesTable:
         return any((cells[rows] != cells[rows[0]]).any() for rows in self._groups.values())
 
     def _find_columns(self, free: list[int]) -> list[int]:
-        table = self._table
+        table, found = self._table, []
         for at in free:
-            if not table.numeric[at] and self._varies(at):
-                cell = next(filter(None, table.text(at)))
+            # A series that starts late or ends early is not seen to be numeric from the top rows.
+            cells = ["0"] if table.numeric[at] else table.text(at)
+            cell = next((cell for cell in cells if cell.lower() not in MISSING), "")
+            if looks_numeric(cell):
+                found += [at] * (key_of(table.names[at]) not in _COUNTERS)
+            elif cell and self._varies(at):
                 raise InputError(
                     f"{table.path}: column {self._name(at)} holds text, such as {cell[:40]!r}. "
                     "Give it to --by or --time, or choose the series with --columns"
                 )
-        found = [
-            at for at in free if table.numeric[at] and key_of(table.names[at]) not in _COUNTERS
-        ]
         if not found:
             raise InputError(f"{table.path}: there is no column of numbers to forecast")
         return found

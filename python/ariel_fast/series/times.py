@@ -25,7 +25,7 @@ def next_times(times: Any, count: int) -> Any:
         raise InputError("a time is missing")
     if isinstance(times, pd.PeriodIndex):
         ordinals = _continued(times.astype(np.int64).to_numpy(), count, times)
-        periods = pd.arrays.PeriodArray(ordinals, dtype=pd.PeriodDtype(times.freqstr))
+        periods = pd.arrays.PeriodArray(ordinals, dtype=times.dtype)  # type: ignore[arg-type]
         return pd.Index(periods, name=times.name)
     if not isinstance(times, pd.DatetimeIndex | pd.TimedeltaIndex):
         return pd.Index(_continued(times.to_numpy(), count, times), name=times.name)
@@ -96,6 +96,8 @@ def readings_of_dates(cells: Sequence[str], date_format: str | None = None) -> l
     codes, spellings = pd.factorize(pd.Series(cells, dtype=object))
     text = spellings.str.replace(r"(?<=\d)(st|nd|rd|th)\b", "", regex=True)
     text = text.str.replace(r"\s+", " ", regex=True).str.strip()
+    if not date_format and text.str.fullmatch(r"\d{1,6}:\d\d(:\d\d(\.\d+)?)?").all():  # no day
+        return [pd.to_timedelta(text.str.replace(r"^(\d+:\d\d)$", r"\1:00", regex=True))[codes]]
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # pandas warns of each guess that this function weighs
         formats: list[dict[str, Any]]
