@@ -45,22 +45,14 @@ py::array_t<double> forecast(const py::array& weights, const py::array& recent, 
   return values;
 }
 
-py::array_t<double> envelope(const Small<>& signal) {
-  const auto samples = span_of(signal);
-  py::array_t<double> values(signal.size() / series::kEnvelopeWindow);
-  const std::span out(values.mutable_data(), values.size());
-  without_gil(1, [&](const auto&) { series::envelope(samples, out); });
-  return values;
-}
-
-py::array_t<double> summarise(const py::array& sorted, const py::array& sorted_envelope,
-                              const py::array& spectrum) {
-  const auto samples = real_view_of(sorted);
-  const auto spread = view_of<double>(sorted_envelope);
-  const auto bins = view_of<std::complex<double>>(spectrum);
-  py::array_t<double> features({rows(samples), series::kFeatureCount});
+py::array_t<double> describe(const Small<>& chunk, const Small<std::complex<double>>& spectrum,
+                             const py::array& part_spectra) {
+  const auto samples = span_of(chunk);
+  const auto whole = span_of(spectrum);
+  const auto parts = view_of<std::complex<double>>(part_spectra);
+  py::array_t<double> features({1 + parts.rows, series::kFeatureCount});
   const auto out = output_view_of(features);
-  without_gil(1, [&](const auto&) { series::summarise(samples, spread, bins, out); });
+  without_gil(1, [&](const auto&) { series::describe(samples, whole, parts, out); });
   return features;
 }
 
@@ -74,8 +66,7 @@ void bind_series(py::module_ module) {
   module.def("solve", &solve, arg("sums").noconvert(), arg("head").noconvert(),
              arg("recent").noconvert(), arg("counts").noconvert(), arg("threads"));
   module.def("forecast", &forecast, arg("weights"), arg("recent"), arg("steps"), arg("threads"));
-  module.def("envelope", &envelope, arg("signal"));
-  module.def("summarise", &summarise, arg("sorted"), arg("sorted_envelope"), arg("spectrum"));
+  module.def("describe", &describe, arg("chunk"), arg("spectrum"), arg("part_spectra"));
   module.attr("SIGNAL_PERCENTS") = series::kSignalPercents;
   module.attr("ENVELOPE_PERCENTS") = series::kEnvelopePercents;
   module.attr("POWER_PERCENTS") = series::kPowerPercents;

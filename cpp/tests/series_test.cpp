@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cmath>
 #include <limits>
 #include <numbers>
@@ -9,6 +10,7 @@
 #include "ariel_fast/series/features.hpp"
 #include "check.hpp"
 #include "numerics/least_squares.hpp"
+#include "series/percentiles.hpp"
 #include "series/wide.hpp"
 
 using namespace ariel_fast;
@@ -112,29 +114,47 @@ TEST(bad_extents_are_refused) {
   CHECK_THROWS(std::invalid_argument, model.weights());
 }
 
-TEST(the_envelope_is_a_standard_deviation) {
-  const std::vector<double> signal{8, 2, 8, 2, 8, 2, 8, 2, 8, 2};
-  std::vector<double> out(1);
-  envelope(signal, out);
-  CHECK_NEAR(out[0], 3, 1e-15);
-  CHECK_THROWS(std::invalid_argument, envelope(std::span(signal).first(9), out));
+TEST(percentiles_are_those_of_a_sort) {
+  std::mt19937 random(2);
+  Percentiles percentiles;
+  for (int trial = 0; trial < 600; ++trial) {
+    std::vector<double> values(1 + random() % (trial % 7 ? 40 : 20000));
+    for (double& value : values) {
+      const double even = random() / 4294967296.0, tailed = std::tan(3.14 * (even - 0.5));
+      value =
+          std::array{
+              even,       tailed, std::round(tailed), std::round(9 * even) / 7, 1e-320 * tailed,
+              1e15 + even}[trial % 6];
+    }
+    std::array<double, kSignalPercents.size()> found;
+    percentiles.find(values, moments_of(values), kSignalPercents, found.data());
+    std::ranges::sort(values);
+    for (std::size_t i = 0; i < found.size(); ++i) {
+      const std::size_t last = values.size() - 1, at = last * kSignalPercents[i];
+      const double low = values[at / 100], high = values[std::min(at / 100 + 1, last)];
+      CHECK_NEAR(found[i], low + (high - low) * (at % 100 / 100.0), 1e-12 * std::abs(low));
+    }
+  }
 }
 
 TEST(the_features_of_a_ramp_and_a_tone) {
-  std::vector<double> sorted(200), spread(20, 2), features(kFeatureCount);
-  for (Index i = 0; i < 200; ++i) sorted[i] = i;
+  std::vector<double> ramp(200), features(2 * kFeatureCount);
+  for (Index i = 0; i < 200; ++i) ramp[i] = i;
   std::vector<std::complex<double>> spectrum(101);
   spectrum[25] = {30, 40};
   const auto run = [&](Index bins) {
-    summarise(MatrixView<const double>(row_major(sorted.data(), 1, 200)),
-              row_major(spread.data(), 1, 20), row_major(spectrum.data(), 1, bins),
-              row_major(features.data(), 1, kFeatureCount));
+    describe(ramp, spectrum, row_major(spectrum.data(), 1, bins),
+             row_major(features.data(), 2, kFeatureCount));
   };
   run(101);
   CHECK_NEAR(features[0], 99.5, 1e-12);
   CHECK_NEAR(features[1], std::sqrt((200 * 200 - 1) / 12.0), 1e-12);
   CHECK_NEAR(features[8], 49.75 - 99.5, 1e-12);              // the lower quartile
+  CHECK_NEAR(features[18], std::sqrt(99 / 12.0), 1e-12);     // the envelope's median
   CHECK_NEAR(features[34], 5 / std::numbers::sqrt2, 1e-12);  // the peak
   CHECK_NEAR(features[35], 0.25, 1e-12);                     // the centroid
   CHECK_THROWS(std::invalid_argument, run(100));
+  ramp[7] = std::numeric_limits<double>::quiet_NaN();
+  run(101);
+  CHECK(std::isnan(features[8]));
 }

@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <cmath>
 #include <stdexcept>
+#include <vector>
 
 #include "runtime/vectorised.hpp"
+#include "series/percentiles.hpp"
 
 namespace ariel_fast::series {
 namespace {
@@ -14,6 +16,7 @@ using Spectrum = const std::complex<double>*;
 constexpr Index kBands = std::ssize(kBandEdges) - 1;
 constexpr Index kSpectralCount = kBands + 3 + std::ssize(kPowerPercents);
 constexpr Index kShortest = 100;  // so that every band holds a frequency
+constexpr Index kLongest = 1 << 30;
 static_assert(4 + kSignalPercents.size() + kEnvelopePercents.size() + kSpectralCount ==
               kFeatureCount);
 
@@ -22,6 +25,7 @@ ARIEL_FAST_VECTORISED void fill_envelope(const double* signal, Index count, doub
 #pragma omp simd
   for (Index i = 0; i < count; ++i) {
     double sum = 0, squares = 0;
+#pragma GCC unroll 16
     for (Index j = 1; j < kEnvelopeWindow; ++j) {
       const double value = signal[i * kEnvelopeWindow + j] - signal[i * kEnvelopeWindow];
       sum += value;
@@ -29,35 +33,6 @@ ARIEL_FAST_VECTORISED void fill_envelope(const double* signal, Index count, doub
     }
     out[i] = std::sqrt(kEnvelopeWindow * squares - sum * sum) * kShare;
   }
-}
-
-// One pass is enough about the median, which is never more than a deviation from the mean.
-template <class T>
-ARIEL_FAST_VECTORISED void write_moments(const T* sorted, Index count, double* out) {
-  const double median = sorted[count / 2];
-  double s1 = 0, s2 = 0, s3 = 0, s4 = 0;
-#pragma omp simd reduction(+ : s1, s2, s3, s4)
-  for (Index i = 0; i < count; ++i) {
-    const double value = sorted[i] - median, square = value * value;
-    s1 += value;
-    s2 += square;
-    s3 += square * value;
-    s4 += square * square;
-  }
-  const double m = s1 / count, variance = s2 / count - m * m;
-  const double third = (s3 - 3 * m * s2) / count + 2 * m * m * m;
-  const double fourth = (s4 - 4 * m * s3 + 6 * m * m * s2) / count - 3 * m * m * m * m;
-  out[0] = median + m;
-  out[1] = std::sqrt(variance);
-  out[2] = variance == 0 ? 0 : third / (variance * out[1]);
-  out[3] = variance == 0 ? 0 : fourth / (variance * variance) - 3;
-}
-
-template <class T>
-double percentile(const T* sorted, Index count, int percent) {
-  const Index hundredths = (count - 1) * percent, below = hundredths / 100;
-  const double low = sorted[below], high = sorted[std::min(below + 1, count - 1)];
-  return low + (high - low) * (hundredths % 100 / 100.0);
 }
 
 double power_at(Spectrum spectrum, Index bin) {
@@ -118,50 +93,44 @@ void write_spectral(Spectrum spectrum, Index count, double* out) {
   }
 }
 
-template <class T>
-void write_features(const T* sorted, Index count, const double* sorted_envelope, Spectrum spectrum,
-                    double* out) {
-  write_moments(sorted, count, out);
-  const double mean = out[0], deviation = out[1];
-  out += 4;
-  for (const int percent : kSignalPercents) *out++ = percentile(sorted, count, percent) - mean;
-  for (const int percent : kEnvelopePercents) {
-    *out++ = percentile(sorted_envelope, count / kEnvelopeWindow, percent);
+void write_features(std::span<const double> samples, std::span<const double> envelope,
+                    Spectrum spectrum, Percentiles& percentiles, double* out) {
+  const Moments moments = moments_of(samples);
+  for (double value : {moments.mean, moments.deviation, moments.skewness, moments.kurtosis}) {
+    *out++ = value;
   }
-  if (deviation == 0) {
+  percentiles.find(samples, moments, kSignalPercents, out);
+  for (std::size_t i = 0; i < kSignalPercents.size(); ++i) *out++ -= moments.mean;
+  percentiles.find(envelope, moments_of(envelope), kEnvelopePercents, out);
+  out += kEnvelopePercents.size();
+  if (moments.deviation == 0) {
     std::fill_n(out, kSpectralCount, 0.0);  // a flat stretch's spectrum is only rounding
   } else {
-    write_spectral(spectrum, count, out);
+    write_spectral(spectrum, std::ssize(samples), out);
   }
 }
 
 }  // namespace
 
-void envelope(std::span<const double> signal, std::span<double> out) {
-  if (signal.size() != out.size() * kEnvelopeWindow) {
-    throw std::invalid_argument("the envelope has one value for each whole window");
+void describe(std::span<const double> chunk, std::span<const std::complex<double>> spectrum,
+              MatrixView<const std::complex<double>> part_spectra, MatrixView<double> features) {
+  const Index count = std::ssize(chunk), parts = part_spectra.rows;
+  const Index length = parts > 0 ? count / parts : 0, windows = length / kEnvelopeWindow;
+  if (length < kShortest || count > kLongest || parts * windows * kEnvelopeWindow != count ||
+      std::ssize(spectrum) != count / 2 + 1 || part_spectra.cols != length / 2 + 1 ||
+      part_spectra.col_stride != 1 || features.rows != 1 + parts ||
+      features.cols != kFeatureCount || features.col_stride != 1) {
+    throw std::invalid_argument("the chunk, its spectra and its features do not match");
   }
-  fill_envelope(signal.data(), std::ssize(out), out.data());
-}
-
-void summarise(const RealMatrix& sorted, MatrixView<const double> sorted_envelope,
-               MatrixView<const std::complex<double>> spectrum, MatrixView<double> features) {
-  const Index count = cols(sorted);
-  const auto holds = [&](const auto& view, Index width) {
-    return view.rows == rows(sorted) && view.cols == width && view.col_stride == 1;
-  };
-  std::visit(
-      [&](const auto& samples) {
-        if (count < kShortest || !holds(samples, count) || !holds(spectrum, count / 2 + 1) ||
-            !holds(sorted_envelope, count / kEnvelopeWindow) || !holds(features, kFeatureCount)) {
-          throw std::invalid_argument("the stretches, envelopes and spectra do not match");
-        }
-        for (Index row = 0; row < samples.rows; ++row) {
-          write_features(&samples(row, 0), count, &sorted_envelope(row, 0), &spectrum(row, 0),
-                         &features(row, 0));
-        }
-      },
-      sorted);
+  std::vector<double> envelope(parts * windows);
+  fill_envelope(chunk.data(), std::ssize(envelope), envelope.data());
+  Percentiles percentiles;
+  write_features(chunk, envelope, spectrum.data(), percentiles, &features(0, 0));
+  for (Index part = 0; part < parts; ++part) {
+    write_features(chunk.subspan(part * length, length),
+                   std::span(envelope).subspan(part * windows, windows), &part_spectra(part, 0),
+                   percentiles, &features(1 + part, 0));
+  }
 }
 
 }  // namespace ariel_fast::series

@@ -1,4 +1,4 @@
-"""FFT and quantile features of an acoustic signal. NumPy sorts and transforms; the core sums."""
+"""FFT and quantile features of an acoustic signal. NumPy does the FFTs, and the core the rest."""
 
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
@@ -49,17 +49,11 @@ def feature_matrix(signal: ArrayLike, threads: int | None) -> Floats:
     """The values of `chunk_features`."""
     chunks = _as_chunks(signal)
     features = np.empty((len(chunks), 1 + PARTS, len(FEATURES)))
-    tasks = [
-        (chunk.reshape(len(out), -1), out)
-        for chunk, rows in zip(chunks, features, strict=True)
-        for out in (rows[:1], rows[1:])
-    ]
-    if (workers := thread_count(threads)) == 1:
-        for task in tasks:
-            _describe(*task)
+    if (workers := min(thread_count(threads), len(chunks))) == 1:
+        list(map(_describe, chunks, features))
     else:
         with ThreadPoolExecutor(workers) as pool:
-            list(pool.map(_describe, *zip(*tasks, strict=True)))
+            list(pool.map(_describe, chunks, features))
     if not (finite := np.isfinite(features).all(axis=(1, 2))).all():
         raise InputError(f"chunk {finite.argmin()} of the signal holds a NaN or a vast value")
     return features.reshape(len(chunks), COLUMNS)
@@ -81,15 +75,11 @@ def _as_chunks(signal: ArrayLike) -> NDArray[Any]:
     return np.asarray(values)
 
 
-def _describe(stretches: NDArray[Any], out: Floats) -> None:
-    samples = np.ascontiguousarray(stretches, np.float64)
-    ordered = stretches.astype(np.result_type(stretches, np.float32), order="C")
-    ordered.sort()
-    envelope = core.envelope(samples).reshape(len(samples), -1)
-    envelope.sort()
+def _describe(chunk: NDArray[Any], out: Floats) -> None:
+    samples = np.ascontiguousarray(chunk, np.float64)
     with np.errstate(invalid="ignore", over="ignore"):
-        spectrum = np.fft.rfft(samples) if len(samples) > 1 else _long_spectrum(samples)
-        out[:] = core.summarise(ordered, envelope, spectrum)
+        spectra = _long_spectrum(samples), np.fft.rfft(samples.reshape(PARTS, -1))
+    out[:] = core.describe(samples, *spectra)
 
 
 def _long_spectrum(chunk: Floats) -> NDArray[np.complex128]:
@@ -108,7 +98,7 @@ def _long_plan() -> tuple[NDArray[np.complex128], NDArray[np.intp]]:
     width, bins = CHUNK // _ROWS, np.arange(CHUNK // 2 + 1)
     turns = np.outer(np.arange(_ROWS // 2 + 1), np.arange(width)) / CHUNK
     bins = np.where(bins % _ROWS <= _ROWS // 2, bins, CHUNK - bins)  # or else its mirror image
-    return np.exp(-2j * np.pi * turns), (bins % _ROWS * width + bins // _ROWS)[None]
+    return np.exp(-2j * np.pi * turns), bins % _ROWS * width + bins // _ROWS
 
 
 @cache

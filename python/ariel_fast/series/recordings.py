@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -31,11 +32,12 @@ def read_blocks(path: str | os.PathLike[str], progress: bool) -> Iterator[tuple[
         if shape is None:
             shape = _shape_of(data, path)
         try:
-            signal, left = _finite(Table(Path(path), data, shape), [SIGNAL, TIME_LEFT]).T
+            signal, left = _finite(Table(Path(path), data, shape), [SIGNAL, TIME_LEFT])
         except InputError as error:  # its line numbers count from the top of the block
             raise InputError(_shifted(str(error), lines)) from None
         yield signal, left
-        shape, lines = replace(shape, start=0), lines + data.count(b"\n")
+        shape = replace(shape, start=0)
+        lines += int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))
 
 
 def find_segments(source: str | os.PathLike[str]) -> list[Path]:
@@ -51,16 +53,16 @@ def find_segments(source: str | os.PathLike[str]) -> list[Path]:
 def read_segment(path: str | os.PathLike[str]) -> Floats:
     """The last chunk of a table's `acoustic_data`, or of its only column."""
     table = read_table(path, expect=[SIGNAL])
-    signal = _finite(table, [SIGNAL if len(table.names) > 1 else 0])[:, 0]
+    signal = _finite(table, [SIGNAL if len(table.names) > 1 else 0])[0]
     if len(signal) < CHUNK:
         raise InputError(f"{path}: a segment needs {CHUNK:,} samples, not {len(signal):,}")
     return signal[-CHUNK:]
 
 
-def _finite(table: Table, columns: list[str | int]) -> Floats:
-    values = table.numbers(columns)
-    if not np.isfinite(values).all():
-        line = table.line(int(np.isfinite(values).all(axis=1).argmin()))
+def _finite(table: Table, columns: list[str | int]) -> list[Floats]:
+    values = list(map(table.column, columns))
+    if not all(np.isfinite(column).all() for column in values):
+        line = table.line(int(np.isfinite(values).all(axis=0).argmin()))
         raise InputError(f"{table.path}, line {line}: a value is missing or infinite")
     return values
 
@@ -71,7 +73,9 @@ def _shifted(message: str, lines: int) -> str:
 
 def _shape_of(data: bytes, path: str | os.PathLike[str]) -> Shape:
     try:
-        shape = find_shape(map(bytes.decode, io.BytesIO(data)), [SIGNAL, TIME_LEFT], None)
+        shape = find_shape(
+            io.TextIOWrapper(io.BytesIO(data), "utf-8", "replace"), [SIGNAL, TIME_LEFT], None
+        )
     except csv.Error as error:
         raise InputError(f"{path}: not a table: {error}") from error
     if shape is None:
@@ -81,10 +85,11 @@ def _shape_of(data: bytes, path: str | os.PathLike[str]) -> Shape:
 
 def _whole_lines(path: Path) -> Iterator[bytes]:
     """Blocks in UTF-8, with line feeds."""
-    with path.open("rb") as stream:
-        encoding = json.detect_encoding(stream.peek(4)[:4])
-        with io.TextIOWrapper(stream, encoding, errors="replace") as text:
-            while block := text.read(BLOCK_BYTES):
-                if len(rest := text.readline(_LONGEST_LINE)) == _LONGEST_LINE:
-                    raise InputError(f"{path}: not a text table: a line has over a megabyte")
-                yield (block + rest).encode()
+    with path.open("rb") as raw:
+        encoding = json.detect_encoding(top := raw.peek())
+        plain = encoding == "utf-8" and b"\r" not in top
+        stream: Any = raw if plain else io.TextIOWrapper(raw, encoding, errors="replace")
+        while block := stream.read(BLOCK_BYTES):
+            if len(rest := stream.readline(_LONGEST_LINE)) == _LONGEST_LINE:
+                raise InputError(f"{path}: not a text table: a line has over a megabyte")
+            yield block + rest if plain else (block + rest).encode()
