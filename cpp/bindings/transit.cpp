@@ -10,7 +10,7 @@ namespace {
 // them and contiguous float64 arrays are read in place, and only the rest goes through `convert`.
 class Numbers {
  public:
-  Numbers(py::handle source, const char* name, const py::function& convert) {
+  Numbers(py::handle source, const char* name, py::handle convert) {
     if (read_floats(source)) return;
     const bool ready = Py_TYPE(source.ptr()) == py::detail::npy_api::get().PyArray_Type_ &&
                        Small<>::check_(source) &&
@@ -53,10 +53,11 @@ class Numbers {
 py::object channels(py::handle times, py::handle radius_ratio, py::handle limb_darkening,
                     double exposure, double mid_time, double period, double a_rs, double impact,
                     double eccentricity, double periastron, bool with_slopes, int threads,
-                    const py::function& convert) {
+                    py::handle convert) {
   const Numbers time(times, "time", convert), radius(radius_ratio, "radius_ratio", convert);
   const Numbers limb(limb_darkening, "limb_darkening", convert);
-  const Index length = time.cols, count = radius.cols, rows = kByLimb + limb.cols;
+  const Index length = time.cols, count = radius.cols;
+  const Index rows = kByLimb + limb.cols + (eccentricity > 0 ? 2 : 0);
   if (time.dimensions != 1 || radius.dimensions > 1) {
     throw std::invalid_argument("time must have one dimension, and radius_ratio one or none");
   }

@@ -85,12 +85,15 @@ def test_derivatives_match_differences(limb, tilt, eccentricity, exposure):
     model |= {"eccentricity": eccentricity, "periastron": 40, "limb_darkening": np.array(limb)}
     flux, slopes = transit_model(TIME, derivatives=True, **model)
     assert abs(flux - transit_model(TIME, **model)).max() < 1e-15
-    assert set(slopes) == {"radius_ratio", "mid_time", "limb_darkening", *ORBIT, *tilt}
-    steps = [(name, 1e-8, slope) for name, slope in slopes.items() if name != "limb_darkening"]
-    by_limb = zip(1e-8 * np.eye(len(limb)), slopes["limb_darkening"].T, strict=True)
-    for name, step, slope in steps + [("limb_darkening", *pair) for pair in by_limb]:
+    elements = ["eccentricity", "periastron"] if eccentricity else []
+    assert set(slopes) == {"radius_ratio", "mid_time", "limb_darkening", *ORBIT, *tilt, *elements}
+    by_limb = zip(np.eye(len(limb)), slopes.pop("limb_darkening").T, strict=True)
+    directions = [(name, 1, slope) for name, slope in slopes.items()]
+    for name, direction, slope in directions + [("limb_darkening", *pair) for pair in by_limb]:
+        size = 1e-6 if name == "periastron" else 1e-8
+        step = size * direction
         up, down = (transit_model(TIME, **model | {name: model[name] + s}) for s in (step, -step))
-        assert abs((up - down) / 2e-8 - slope).max() < 1e-4 * abs(slope).max(), name
+        assert abs((up - down) / (2 * size) - slope).max() < 1e-4 * abs(slope).max(), name
 
 
 def test_channels_have_their_own_derivatives():

@@ -121,7 +121,7 @@ void transit_channels(std::span<const double> time, double exposure, const Orbit
                       const Execution& execution) {
   const Index times = std::ssize(time), count = std::ssize(radius_ratio);
   if (limb.rows != count || flux.rows != times || flux.cols != count || flux.col_stride != 1 ||
-      (!slopes.empty() && (slopes.rows != count * (kByLimb + limb.cols) || slopes.cols != times))) {
+      (!slopes.empty() && (count == 0 || slopes.rows % count != 0 || slopes.cols != times))) {
     throw std::invalid_argument("the limb darkening, flux or slopes have the wrong shape");
   }
   if (flux.empty()) return;

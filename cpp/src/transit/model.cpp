@@ -31,7 +31,7 @@ struct Batch {
   Index run_count = 0;
 };
 
-ARIEL_FAST_VECTORISED void add_batch(Batch& batch, double period, double* dip,
+ARIEL_FAST_VECTORISED void add_batch(Batch& batch, double period, LimbLaw law, double* dip,
                                      MatrixView<double> slopes) {
   Samples& samples = batch.samples;
   // The chain rule, in place: each row below becomes a derivative of the flux.
@@ -47,6 +47,14 @@ ARIEL_FAST_VECTORISED void add_batch(Batch& batch, double period, double* dip,
     samples.by_a_rs[i] *= samples.by_separation_squared[i];
     samples.by_impact_squared[i] *= samples.by_separation_squared[i];
     batch.elapsed[i] *= samples.by_phase[i] * frequency;
+  }
+  if (const Index extra = kByLimb + static_cast<Index>(law); slopes.rows > extra) {
+    rows[extra] = samples.by_eccentricity;
+    rows[extra + 1] = samples.by_periastron;
+    for (Index i = 0; i < count; ++i) {
+      samples.by_eccentricity[i] *= samples.by_separation_squared[i];
+      samples.by_periastron[i] *= samples.by_separation_squared[i];
+    }
   }
   for (Index r = 0, first = 0; r < batch.run_count; first += batch.runs[r++].length) {
     const Run run = batch.runs[r];
@@ -94,7 +102,7 @@ class Integrator {
     }
     path_.locate(samples);
     occult(star_, slopes_.rows > 0, samples);
-    add_batch(batch_, orbit_.period, dip_, slopes_);
+    add_batch(batch_, orbit_.period, star_.law, dip_, slopes_);
     samples.count = batch_.run_count = 0;
   }
 
@@ -114,9 +122,11 @@ void check(std::span<const double> time, double exposure, const Orbit& orbit, do
   if (!(exposure >= 0 && exposure <= orbit.period)) {
     throw std::invalid_argument("the exposure must be from 0 to one period");
   }
+  const Index extra = slopes.rows - kByLimb - static_cast<Index>(law);
+  const bool known_rows = extra == 0 || (extra == 2 && orbit.eccentricity > 0);
   if (flux.size() != time.size() ||
-      (!slopes.empty() && (slopes.rows != kByLimb + static_cast<Index>(law) ||
-                           slopes.cols != std::ssize(time) || slopes.col_stride != 1))) {
+      (!slopes.empty() &&
+       (!known_rows || slopes.cols != std::ssize(time) || slopes.col_stride != 1))) {
     throw std::invalid_argument("the flux or the slopes have the wrong shape");
   }
 }

@@ -6,7 +6,7 @@
 namespace ariel_fast::transit {
 
 constexpr Index kLanes = 8;
-constexpr Index kMostSlopes = kByLimb + 4;
+constexpr Index kMostSlopes = kByLimb + 4 + 2;
 
 /// Its user writes `phase`, `radius` and `count`; the kernels write the rest.
 struct alignas(64) Samples {
@@ -17,6 +17,7 @@ struct alignas(64) Samples {
 
   Row separation_squared;
   Row by_phase, by_a_rs, by_impact_squared;  ///< derivatives of `separation_squared`
+  Row by_eccentricity, by_periastron;        ///< the same, and only for an eccentric orbit
 
   Row dip;                               ///< the share of the star's light that is hidden
   Row by_radius, by_separation_squared;  ///< derivatives of the flux, which is 1 - dip

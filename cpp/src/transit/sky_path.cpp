@@ -42,6 +42,7 @@ ARIEL_FAST_VECTORISED void locate_on_circle(const Ellipse orbit, Samples& sample
 ARIEL_FAST_VECTORISED void locate_on_ellipse(const Ellipse orbit, Samples& samples) {
   const Index count = samples.count;
   const double e = orbit.eccentricity;
+  const double tilt = orbit.impact_squared / (orbit.distance * orbit.distance);
   Samples::Row mean, anomaly;
 #pragma omp simd simdlen(8)
   for (Index i = 0; i < count; ++i) {
@@ -67,11 +68,23 @@ ARIEL_FAST_VECTORISED void locate_on_ellipse(const Ellipse orbit, Samples& sampl
     const double rate = 1 / (1 - e * cosine);
     const double x = cosine - e, y = orbit.minor * sine;  // x points to periastron
     const double x_rate = -sine * rate, y_rate = orbit.minor * cosine * rate;
-    project(
-        orbit,
-        {y * orbit.cosine - x * orbit.sine, x * orbit.cosine + y * orbit.sine,
-         y_rate * orbit.cosine - x_rate * orbit.sine, x_rate * orbit.cosine + y_rate * orbit.sine},
-        samples, i);
+    const double across = y * orbit.cosine - x * orbit.sine;
+    const double towards = x * orbit.cosine + y * orbit.sine;
+    project(orbit,
+            {across, towards, y_rate * orbit.cosine - x_rate * orbit.sine,
+             x_rate * orbit.cosine + y_rate * orbit.sine},
+            samples, i);
+    // An element moves the planet along its path, moves the path, and tilts it to keep the impact.
+    const auto change = [&](double lead, double across_by, double towards_by, double log_distance) {
+      return lead * samples.by_phase[i] + 2 * orbit.a_rs * orbit.a_rs * across * across_by +
+             2 * tilt * towards * (towards_by - towards * log_distance);
+    };
+    const double y_by = -e * sine / orbit.minor;
+    samples.by_eccentricity[i] =
+        change(sine + orbit.by_eccentricity.anomaly, y_by * orbit.cosine + orbit.sine,
+               y_by * orbit.sine - orbit.cosine, orbit.by_eccentricity.log_distance);
+    samples.by_periastron[i] =
+        change(orbit.by_periastron.anomaly, towards, -across, orbit.by_periastron.log_distance);
   }
 }
 
@@ -108,6 +121,11 @@ Ellipse ellipse_of(const Orbit& orbit) {
     ellipse.distance = (1 - e * e) / (1 + e * ellipse.cosine);
     const double anomaly = std::atan2(ellipse.minor * ellipse.sine, e + ellipse.cosine);
     ellipse.mean_anomaly = anomaly - e * std::sin(anomaly);
+    const double nearness = 1 / (1 + e * ellipse.cosine);
+    ellipse.by_eccentricity = {-std::sin(anomaly) * (1 + nearness),
+                               -2 * e / (1 - e * e) - ellipse.cosine * nearness};
+    ellipse.by_periastron = {-ellipse.distance * ellipse.distance / ellipse.minor,
+                             -e * ellipse.sine * nearness};
   }
   return ellipse;
 }

@@ -18,6 +18,12 @@ struct Ellipse {
   double sine, cosine;  ///< of the true anomaly at conjunction
   double distance;      ///< from the star at conjunction
   double mean_anomaly;  ///< at conjunction
+
+  /// How `mean_anomaly` and the logarithm of `distance` change with an element of the orbit.
+  struct Change {
+    double anomaly = 0, log_distance = 0;
+  };
+  Change by_eccentricity = {}, by_periastron = {};
 };
 
 class SkyPath {

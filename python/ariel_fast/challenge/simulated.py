@@ -84,7 +84,7 @@ def write_tables(root: Path, split: str, planets: Sequence[Planet], scenario: Sc
 
 
 def _converter_row(planet: Planet) -> dict[str, float]:
-    row = {}
+    row: dict[str, float] = {}
     for sensor, (gain, offset) in zip(SENSORS, detector.converters(planet), strict=True):
         row |= {f"{sensor.name}_adc_offset": offset, f"{sensor.name}_adc_gain": gain}
     return row

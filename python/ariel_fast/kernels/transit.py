@@ -57,7 +57,8 @@ def transit_model(  # type: ignore[misc]
     Returns:
         The flux, (times,) for one radius ratio and otherwise (times, channels). With `derivatives`,
         also a dict of arrays of that shape, under "radius_ratio", "mid_time", "period", "a_rs",
-        and "inclination" or "impact"; "limb_darkening" has a last axis of coefficients.
+        and "inclination" or "impact". An eccentric orbit adds "eccentricity" and "periastron".
+        "limb_darkening" has one more axis, of coefficients.
     """
     threads = 0 if threads is None else thread_count(threads)
     try:
@@ -89,12 +90,21 @@ def transit_model(  # type: ignore[misc]
     flux, slopes = result
     rows = slopes.transpose(1, 2, 0) if flux.ndim == 2 else slopes[0]
     by = {"radius_ratio": rows[0], "mid_time": rows[1], "period": rows[4], "a_rs": rows[2]}
+    if eccentricity > 0:
+        rows, (by["eccentricity"], by["periastron"]) = rows[:-2], rows[-2:]
     by_impact = rows[3]
     by_impact *= 2 * impact  # the core differentiates by its square
     if inclination is None:
         by["impact"] = by_impact
-    else:
+    else:  # the impact then follows the other elements
         by["a_rs"] += by_impact * (impact / a_rs)
+        if eccentricity > 0:
+            nearness = 1 / (1 + eccentricity * math.sin(omega))
+            stretch = 2 * eccentricity / (1 - eccentricity**2) + math.sin(omega) * nearness
+            by["eccentricity"] -= by_impact * (impact * stretch)
+            by["periastron"] -= by_impact * (impact * eccentricity * math.cos(omega) * nearness)
         by_impact *= -math.radians(distance) * math.sin(math.radians(inclination))
         by["inclination"] = by_impact
+    if eccentricity > 0:
+        by["periastron"] *= math.radians(1)
     return flux, by | {"limb_darkening": rows[5:].transpose(*range(1, rows.ndim), 0)}

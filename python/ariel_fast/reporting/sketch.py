@@ -1,7 +1,7 @@
 """Reducing a visit to the few kilobytes that the page draws."""
 
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import ClassVar, NoReturn
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,12 +28,12 @@ class Sketch(Method):
         from ariel_fast.engine import fitted_curves
 
         try:
-            fitted = fitted_curves(curves, star)
+            fitted = fitted_curves(curves, star, threads=1)
         except InputError:  # a visit that cannot be fitted is the one that most needs seeing
             fitted = _unfitted(curves)
         return Measurement(curves.wavelength, sketch(fitted, curves.sensor))
 
-    def combine(self, planets: object, threads: int | None = None) -> list:  # type: ignore[type-arg]
+    def combine(self, planets: object, threads: int | None = None) -> NoReturn:
         raise TypeError("sketches make no spectra")
 
 

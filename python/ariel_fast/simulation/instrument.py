@@ -65,7 +65,7 @@ def draw_gain(
     series = (rng.normal(size=13) / np.maximum(np.arange(13), 1))[: scenario.drift_degree + 1]
     series[0] = 0
     series *= swing / np.ptp(legendre.legval(np.linspace(-1, 1, 201), series))
-    return legendre.legval(2 * time / VISIT - 1, series), colour
+    return np.asarray(legendre.legval(2 * time / VISIT - 1, series), np.float64), colour
 
 
 def wander(rng: np.random.Generator, count: int, memory: float) -> Floats:

@@ -1,6 +1,7 @@
 // The chosen planet: its spectrum, and each visit's white curve and residual map.
 
 const MAP_LIMIT = 4; // in sigma
+const UNITS = new Map([["mid_time", " (d)"], ["duration", " (d)"], ["period", " (d)"], ["inclination", " (°)"]]);
 
 function showPlanet(overview, row) {
   const detail = readBlock(`planet-${row.id}`);
@@ -17,7 +18,7 @@ function showPlanet(overview, row) {
     drawWhite(left, visit);
     drawMap(right, visit, overview.steps);
   }
-  const facts = Object.entries(detail.facts).map(([name, value]) => [name.replaceAll("_", " "), value]);
+  const facts = Object.entries(detail.facts).map(([name, value]) => [name + (UNITS.get(name) ?? ""), value]);
   panel.append(html("dl", {}, ...definitions(facts)));
   panel.append(...detail.notes.map((note) => html("p", { class: "muted" }, note)));
 }

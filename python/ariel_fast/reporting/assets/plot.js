@@ -41,7 +41,7 @@ function extent(series, margin = 0.06) {
 
 // About `count` round values in a range, each with its label.
 function ticks([low, high], count) {
-  const rough = (high - low) / Math.max(count, 2);
+  const rough = (high - low) / Math.max(count, 4);
   const power = 10 ** Math.floor(Math.log10(rough));
   const step = power * [1, 2, 5, 10].find((factor) => factor * power >= rough * 0.8);
   const decimals = Math.min(12, Math.max(0, -Math.floor(Math.log10(step) + 1e-9)));
