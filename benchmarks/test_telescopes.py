@@ -2,9 +2,9 @@
 
 import numpy as np
 import pytest
-from harness import Peers
 
 import ariel_fast
+from harness import Peers
 
 peers = Peers("telescopes")
 ORBIT = {"t0": 60000.25, "period": 4.0, "a_rs": 11.0, "inc": 87.8}

@@ -2,13 +2,13 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from support import observer_files
-from support.observations import LIMB, ORBIT, continuous, observe
 
 from ariel_fast import Estimate, Flag, InputError, LightCurves, fit, save_curves
 from ariel_fast.cli.main import main
 from ariel_fast.telescopes.checks import select
 from ariel_fast.telescopes.times import nearest_transit
+from support import observer_files
+from support.observations import LIMB, ORBIT, continuous, observe
 
 CURVES, DEPTH = observe()
 ARRAYS = CURVES.time, CURVES.wavelength, CURVES.flux

@@ -2,10 +2,10 @@
 
 import numpy as np
 import pytest
-from support.observations import ORBIT, continuous, hubble_orbits, observe
 
 from ariel_fast import fit
 from ariel_fast.telescopes.systematics.hubble import find_orbits
+from support.observations import ORBIT, continuous, hubble_orbits, observe
 
 TIME = continuous()
 HOURS = 24 * (TIME - ORBIT["t0"])
@@ -93,7 +93,7 @@ def test_regressors_from_arrays_or_a_table_on_another_clock(tmp_path):
 
 def test_masks_and_trimming_leave_out_what_they_cover():
     curves, depth = observe()
-    curves.flux[(np.abs(HOURS) < 0.2) | (HOURS < HOURS[0] + 0.25)] *= 1.002
+    curves.flux[(np.abs(HOURS) < 0.2) | (HOURS - HOURS[0] < 0.25)] *= 1.002
     mask = ORBIT["t0"] + 2400000.5 + np.array([[-0.01, 0.01]])
     spectrum = fit(curves, mask=mask, trim=16, detect=())
     assert [note.split()[0] for note in spectrum.notes] == ["trimmed", "masked"]

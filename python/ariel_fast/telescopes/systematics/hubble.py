@@ -1,17 +1,27 @@
 """What repeats in each of HST's orbits around the Earth."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ariel_fast.base.arrays import Floats
-from ariel_fast.telescopes.systematics.terms import MINUTES, Family, Term, legendre, listed
+from ariel_fast.telescopes.systematics.terms import (
+    EXPECTED,
+    MINUTES,
+    Family,
+    Term,
+    legendre,
+    listed,
+)
 
 PERIODS = (94.0 / MINUTES, 97.0 / MINUTES)  # the orbit has decayed over the years
 SHORTEST_OCCULTATION = 20 / MINUTES
 HOOK_SCALES = np.geomspace(1.5, 40, 15) / MINUTES
 USUAL_HOOK_SCALE = 7 / MINUTES
+
+_term = partial(Term, doubt=EXPECTED)
 
 
 @dataclass(frozen=True)
@@ -32,28 +42,28 @@ class Orbits:
         clock = self.since_pause if pauses else self.since_start
         when = "after each pause" if pauses else "in each orbit"
         description = f"a hook {when} with a time scale of {MINUTES * scale:.3g} min"
-        return Term("hook", description, np.exp(-clock / scale))
+        return _term("hook", description, np.exp(-clock / scale))
 
     def families(self) -> dict[str, Family]:
         dumps = (False, True) if (self.since_pause != self.since_start).any() else (False,)
         hooks = [self.hook(scale, pauses) for scale in HOOK_SCALES for pauses in dumps]
         first = [
-            Term("first orbit", f"{hook.description}, stronger in the first", values)
+            _term("first orbit", f"{hook.description}, stronger in the first", values)
             for hook in map(self.hook, HOOK_SCALES)
             for values in [hook.values * (self.number == 0)]
         ]
         powers = legendre(self.phase, 4).T
         breathing = [
-            Term("breathing", f"a term of degree {degree} in HST's orbital phase", powers[degree])
+            _term("breathing", f"a term of degree {degree} in HST's orbital phase", powers[degree])
             for degree in range(1, len(powers))
         ]
         row = np.arange(len(self.number))
         within = row - np.searchsorted(self.number, self.number)
         scans = [
-            Term("scan", "a level for each of two alternating scan directions", counter % 2.0)
+            _term("scan", "a level for each of two alternating scan directions", counter % 2.0)
             for counter in (row, within)
         ]
-        opening = Term(
+        opening = _term(
             "opening", "a level for the first exposure of each orbit", 1.0 * (within == 0)
         )
         return {

@@ -3,6 +3,7 @@
 import copy
 import math
 from collections.abc import Collection, Iterator, Sequence
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -16,10 +17,6 @@ from ariel_fast.telescopes.systematics.terms import Family, Term, bends, ramps, 
 
 MOST_TERMS = 8
 ROWS_PER_TERM = 6
-# A doubtful effect that is left out counts as red noise and widens sigma, while one that is wrongly
-# put in hides red noise. So the odds must be "very strong" (Kass and Raftery 1995). HST's effects
-# are expected, and its few points could not show them as red noise.
-LEAST_LOG_ODDS, LEAST_LOG_ODDS_OF_HST = 5.0, 2.0
 MOST_REFINEMENTS = 3
 SAME_SHAPE = 0.03  # of a term's height
 _REPEATABLE = {"step", "spot", "breathing", "drift"}
@@ -55,7 +52,6 @@ class Search:
         self._white, self._time, self._assumptions = white, white.time, assumptions
         self._colours = colours_of(bands, white.flux[:, 0])
         self._given = given
-        self._least_odds = LEAST_LOG_ODDS_OF_HST if orbits else LEAST_LOG_ODDS
         # About what one more parameter costs in log evidence (Schwarz 1978).
         self._penalty = math.log(len(self._time)) / 2
         self._families: dict[str, Family] = {}
@@ -72,38 +68,38 @@ class Search:
         self._kinds = [*self._families, *{"spot"}.intersection(effects)]
 
     def run(self) -> list[Term]:
-        """Terms join on fair odds, as one effect hides another, and stay only on good odds."""
+        """Terms join on even odds, as one effect hides another, and stay only on good odds."""
         choice = self._refine(self._fit(self._seeds))
         for _ in range(min(MOST_TERMS, len(self._time) // ROWS_PER_TERM - len(self._given))):
-            odds, better = max(self._additions(choice), default=(0, choice), key=lambda x: x[0])
-            if odds <= 0:
+            if not (additions := list(self._additions(choice))):
                 break
-            choice = self._refine(better)
+            choice = self._refine(max(additions, key=itemgetter(0))[1])
         while choice.terms:
-            odds, without = min(self._removals(choice), key=lambda x: x[0])
-            if odds > self._least_odds:
+            margin, without = min(self._removals(choice), key=itemgetter(0))
+            if margin > 0:
                 break
             choice = self._refine(without)
         return choice.terms
 
     def _additions(self, choice: Choice) -> Iterator[tuple[float, Choice]]:
-        """For each kind with a promising candidate, its log odds and the choice that has it."""
+        """For each kind with a promising candidate, its margin and the choice that has it."""
         present = {term.kind for term in [*self._given, *choice.terms]} - _REPEATABLE
         scan = self._scan(choice, choice.terms)
         for kind in (kind for kind in self._kinds if kind not in present):
             family = self._family(kind, choice.fit)
             term, gains = scan.best(family)
-            if self._log_odds(gains) > math.log(family.choices) + self._least_odds:
+            if self._log_odds(gains) > _needed(term, family):
                 trial = self._fit([*choice.terms, term])
-                yield self._log_odds(self._gains(term, family, trial, choice)), trial
+                if (odds := self._log_odds(self._gains(term, family, trial, choice))) > 0:
+                    yield odds - _needed(term, family), trial
 
     def _removals(self, choice: Choice) -> Iterator[tuple[float, Choice]]:
-        """Each term's log odds, given the number of places searched, and the choice without it."""
+        """By how much each term's log odds exceed those needed, and the choice without it."""
         for term in choice.terms:
             without = self._fit([other for other in choice.terms if other is not term])
             family = self._family(term.kind, choice.fit)
-            gains = self._gains(term, family, choice, without)
-            yield self._log_odds(gains) - math.log(family.choices), without
+            odds = self._log_odds(self._gains(term, family, choice, without))
+            yield odds - _needed(term, family), without
 
     def _refine(self, choice: Choice) -> Choice:
         """Each term's shape again, now that the others and the transit have moved."""
@@ -144,3 +140,8 @@ class Search:
         if kind == "spot":
             return spots(self._time, fit.transit, fit.mid_time, fit.duration)
         return self._families[kind]
+
+
+def _needed(term: Term, family: Family) -> float:
+    """The log odds that a term needs, given the number of places that were searched."""
+    return term.doubt + math.log(family.choices)

@@ -11,6 +11,10 @@ from ariel_fast.base.arrays import Floats
 MINUTES = 1440  # in a day
 HIGHEST_DEGREE = 6
 FWHM = 2.355  # of a Gaussian, in sigmas
+# The log odds that a find needs. A doubtful effect that is left out counts as red noise and widens
+# sigma, while one that is wrongly put in hides red noise. So the odds must be "very strong" in the
+# words of Kass and Raftery (1995), or "strong" for a common effect. HST's are expected.
+RARE, COMMON, EXPECTED = 5.0, 3.0, 2.0
 
 
 class Term(NamedTuple):
@@ -19,6 +23,7 @@ class Term(NamedTuple):
     kind: str
     description: str
     values: Floats
+    doubt: float = RARE
     degree: int = 0  # of a polynomial in time
 
 
@@ -52,7 +57,7 @@ def bends(time: Floats, above: int) -> Family:
     """Polynomials in time, of the degrees that the drift does not yet have."""
     powers = legendre(time, HIGHEST_DEGREE).T
     degrees = range(above + 1, HIGHEST_DEGREE + 1)
-    terms = [Term("drift", f"a drift of degree {n}", powers[n], n) for n in degrees]
+    terms = [Term("drift", f"a drift of degree {n}", powers[n], degree=n) for n in degrees]
     return listed(terms, len(terms))
 
 
@@ -105,10 +110,11 @@ def spots(time: Floats, transit: Floats, mid_time: float, duration: float) -> Fa
         def term(at: int) -> Term:
             values = np.zeros(len(time))
             values[inside] = bank[at]
-            minutes = MINUTES * FWHM * shapes[at, 1]
-            return Term(
-                "spot", f"a spot crossing at {shapes[at, 0]:.5f}, {minutes:.3g} min wide", values
-            )
+            middle, sigma, _ = shapes[at]
+            # Near a contact, a wrong limb-darkening law makes bumps too.
+            at_limb = (cover[np.abs(time - middle) < 2 * sigma] < 1).any()
+            where = f"at {middle:.5f}, {MINUTES * FWHM * sigma:.3g} min wide"
+            return Term("spot", f"a spot crossing {where}", values, RARE if at_limb else COMMON)
 
         squares = (bank**2).sum(axis=1)
         return Family(lambda matrix: bank @ matrix[inside], squares, term, 50, finer, False)
