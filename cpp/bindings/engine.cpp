@@ -119,15 +119,18 @@ std::vector<py::dict> combine_planets(const Visits& visits, bool prior, const Ta
   for (Spectrum& spectrum : without_gil(threads, [&](const Execution& execution) {
          return combine(planets, prior, population, execution);
        })) {
+    const auto channels = std::ssize(spectrum.depth),
+               patterns = std::ssize(spectrum.shared_error) / channels;
     py::dict parameters;
     for (const auto& [name, each] : spectrum.parameters)
       parameters[name.c_str()] = std::pair(each.value, each.sigma);
-    out.emplace_back("depth"_a = to_array(std::move(spectrum.depth)),
-                     "sigma"_a = to_array(std::move(spectrum.sigma)),
-                     "shared_error"_a = from_table(std::move(spectrum.shared_error)),
-                     "limb_darkening"_a = from_table(std::move(spectrum.limb_darkening)),
-                     "parameters"_a = parameters, "statistics"_a = spectrum.statistics,
-                     "flags"_a = spectrum.flags);
+    out.emplace_back(
+        "depth"_a = to_array(std::move(spectrum.depth)),
+        "sigma"_a = to_array(std::move(spectrum.sigma)),
+        "shared_error"_a = to_array(std::move(spectrum.shared_error), {patterns, channels}),
+        "limb_darkening"_a = from_table(std::move(spectrum.limb_darkening)),
+        "parameters"_a = parameters, "statistics"_a = spectrum.statistics,
+        "flags"_a = spectrum.flags);
   }
   return out;
 }

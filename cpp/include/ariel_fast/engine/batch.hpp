@@ -27,7 +27,7 @@ using Planet = std::vector<std::span<const double>>;
 struct Spectrum {
   std::vector<double> depth, sigma;  ///< (channels); without the prior, NaN in a dead channel
   /// (patterns, channels) errors that move channels together. The rest of sigma is independent.
-  Table shared_error;
+  std::vector<float> shared_error;
   Table limb_darkening;  ///< (channels, 2) of the quadratic law
   /// mid_time (mid_time_1 and so on for later visits), impact and duration; with a known period
   /// also a_rs, and inclination in radians.

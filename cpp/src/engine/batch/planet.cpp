@@ -87,12 +87,24 @@ Prior PlanetFit::nuisance_of(Index at) const {
 Likelihood PlanetFit::likelihood_of(Block block) const {
   const Matrix precision =
       Inverse(posterior_.covariance.block(block.first, block.first, block.size, block.size)).full();
-  return {precision - Matrix::Identity(block.size, block.size),
-          times(precision, Vector(posterior_.mean.segment(block.first, block.size)))};
+  Likelihood own{precision - Matrix::Identity(block.size, block.size),
+                 times(precision, Vector(posterior_.mean.segment(block.first, block.size)))};
+  if (!replaced_) return own;
+  // A mixture elsewhere can have widened this block beyond its prior. Where the data then seem to
+  // say nothing, they must not pull either.
+  const Eigensystem system(own.precision);
+  const Eigen::ArrayXd strength = system.values.cwiseMax(0),
+                       limit = 5 * (strength * (1 + strength)).sqrt();
+  const Eigen::ArrayXd pull = times(system.vectors, own.info);
+  const Matrix root = system.positive_root();
+  return {
+      t_times(root, root),
+      t_times(system.vectors, Vector((strength < 1).select(pull.min(limit).max(-limit), pull)))};
 }
 
 void PlanetFit::replace(Block block, const Gaussian& posterior) {
   if (!posterior.mean.allFinite() || !posterior.covariance.allFinite()) return;
+  replaced_ = true;
   const Matrix rows = posterior_.covariance.middleRows(block.first, block.size);
   const Matrix before = rows.middleCols(block.first, block.size);
   const Matrix follow = times(Inverse(before).full(), rows);

@@ -47,6 +47,7 @@ class PlanetFit {
   Indices first_of_visit_;  // and one more, for the end
   Gaussian posterior_;
   unsigned flags_ = 0;
+  bool replaced_ = false;
 };
 
 }  // namespace ariel_fast::engine

@@ -1,0 +1,21 @@
+// A planet's spectrum under the prior, with its exact likelihood.
+#pragma once
+
+#include "engine/spectra/learning.hpp"
+
+namespace ariel_fast::engine {
+
+struct Posterior {
+  Vector depth, variance;  ///< (channels)
+  Matrix shared;           ///< (patterns, channels) the correlated part of the error
+  bool unusual = false;
+};
+
+/// Without a prior. A dead channel is NaN.
+Posterior plain_posterior(const Depths& depths);
+
+/// `planet` is the place of these depths and amplitudes in the batch that the school learnt from.
+Posterior spectral_posterior(const SpectralBasis& basis, const Schooling& school, Index planet,
+                             const Depths& depths, const Amplitudes& amplitudes);
+
+}  // namespace ariel_fast::engine

@@ -1,0 +1,104 @@
+#include "engine/spectra/prior.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "engine/batch/tables.hpp"
+#include "engine/spectra/bands.hpp"
+
+namespace ariel_fast::engine {
+
+// Model files hold weights on the grids of roughness and offset.
+const Vector& amplitude_grid() {
+  static const Vector grid = Vector::LinSpaced(23, std::log(1.5e-6), std::log(1e-2)).array().exp();
+  return grid;
+}
+
+const Vector& roughness_grid() {
+  static const Vector grid{{0.08, 0.22, 0.6, 2.5}};
+  return grid;
+}
+
+const Vector& offset_grid() {
+  static const Vector grid{{0, 0.003, 0.008, 0.02, 0.06}};
+  return grid;
+}
+
+Vector depth_terms(double depth) {
+  constexpr double kUsualDepth = 3e-3;
+  return Vector{{1, depth > 1e-5 ? std::log(depth / kUsualDepth) : 0}};
+}
+
+Vector SpectralPrior::log_amplitude_weights(double depth) const {
+  // The tails are Student's, so that an amplitude far from the batch's is not pulled towards it.
+  constexpr double kFreedom = 8;
+  const double centre = amplitude_law.head(2).dot(depth_terms(depth));
+  const Eigen::ArrayXd distance = (amplitude_grid().array().log() - centre) / amplitude_law[2];
+  const Eigen::ArrayXd log_weights = -(kFreedom + 1) / 2 * (distance.square() / kFreedom).log1p();
+  return log_weights - std::log(log_weights.exp().sum());
+}
+
+SpectralPrior generic_spectral_prior(const Vector& wavelength, const SpectralBasis& basis) {
+  // A shape is wrong by this share of its size, and even the least can become another molecule's.
+  constexpr double kShapeError = 0.3, kLeastShape = 0.25, kMeanShapeSpread = 0.25;
+  const Matrix shapes = molecular_shapes(wavelength, kShapes);
+  Latent error =
+      kShapeError * (shapes.rowwise().norm().array() / std::sqrt(wavelength.size()) + kLeastShape);
+  const LatentSquare precision = error.cwiseAbs2().cwiseInverse().asDiagonal();
+
+  SpectralPrior prior;
+  prior.shape_precision = precision.reshaped().transpose().replicate(basis.size(), 1);
+  prior.shape_info = times_t(basis.duals, shapes) * precision.diagonal().asDiagonal();
+  prior.latent_mean = Latent::Unit(0);
+  prior.latent_covariance.setIdentity();
+  prior.latent_covariance(0, 0) = square(kMeanShapeSpread);
+  prior.roughness_weights = Vector{{0.3, 0.4, 0.22, 0.08}};
+  prior.offset_weights = Vector{{0.55, 0.15, 0.15, 0.1, 0.05}};
+  // A scale height is worth about 1% of the depth, and less for a large planet.
+  prior.amplitude_law = Vector{{std::log(30e-6), 0.4, 1.3}};
+  return prior;
+}
+
+void store(const SpectralBasis& basis, const SpectralPrior& prior, Population& population) {
+  const auto put = [&](const char* name, const Matrix& matrix) {
+    population[std::string("spectra.") + name] = to_table(matrix);
+  };
+  put("modes", basis.modes);
+  put("duals", basis.duals);
+  put("rest", basis.rest.transpose());
+  put("share", basis.share.transpose());
+  put("shape_precision", prior.shape_precision);
+  put("shape_info", prior.shape_info);
+  put("latent_mean", prior.latent_mean.transpose());
+  put("latent_covariance", prior.latent_covariance);
+  put("roughness_weights", prior.roughness_weights.transpose());
+  put("offset_weights", prior.offset_weights.transpose());
+  put("amplitude_law", prior.amplitude_law.transpose());
+}
+
+bool recall(const Population& population, Index channels, const Indices& lone, SpectralBasis& basis,
+            SpectralPrior& prior) {
+  basis.lone = lone;
+  basis.modes = stored(population, "spectra.modes", channels);
+  bool whole = basis.size() > std::ssize(lone);
+  const auto get = [&](const char* name, Index rows, Index cols) -> Matrix {
+    Matrix matrix = stored(population, std::string("spectra.") + name, cols);
+    whole = whole && matrix.rows() == rows;
+    return matrix.rows() == rows ? matrix : Matrix::Zero(rows, cols);
+  };
+  basis.duals = get("duals", basis.size(), channels);
+  basis.rest = get("rest", 1, channels).row(0);
+  basis.share = get("share", 1, channels).row(0);
+  prior.shape_precision = get("shape_precision", basis.size(), kShapes * kShapes);
+  prior.shape_info = get("shape_info", basis.size(), kShapes);
+  prior.latent_mean = get("latent_mean", 1, kShapes).row(0);
+  prior.latent_covariance = get("latent_covariance", kShapes, kShapes);
+  prior.roughness_weights = get("roughness_weights", 1, roughness_grid().size()).row(0);
+  prior.offset_weights = get("offset_weights", 1, offset_grid().size()).row(0);
+  prior.amplitude_law = get("amplitude_law", 1, 3).row(0);
+  // The modes after the smooth ones must be these same channels.
+  return whole && basis.share(lone).isZero(0) &&
+         (basis.modes.bottomRows(std::ssize(lone))(Eigen::all, lone).diagonal().array() > 0).all();
+}
+
+}  // namespace ariel_fast::engine
