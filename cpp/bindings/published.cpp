@@ -1,5 +1,6 @@
 #include <pybind11/stl.h>
 
+#include "ariel_fast/kernels/smoothing.hpp"
 #include "ariel_fast/kernels/window.hpp"
 #include "support.hpp"
 
@@ -37,10 +38,27 @@ Array derivatives(const Small<>& x, const Edges& window, double depth, const Sma
   return to_array(window_derivatives(span_of(x), model), {drift.size() + 4, x.size()});
 }
 
+std::tuple<Array, Array> smooth(const Small<>& values, const Small<>& weights,
+                                const Small<Index>& sensor, const Small<Index>& widths) {
+  const Index planets = widths.size(), channels = sensor.size();
+  if (values.size() != planets * channels || weights.size() != values.size()) {
+    throw py::value_error("values and weights must have a row for each width");
+  }
+  Array mean({planets, channels}), variance({planets, channels});
+  for (Index row = 0; row < planets; ++row) {
+    const auto own = [&](auto* data) { return std::span(data + row * channels, channels); };
+    smooth_spectrum(own(values.data()), own(weights.data()), span_of(sensor), widths.data()[row],
+                    own(mean.mutable_data()), own(variance.mutable_data()));
+  }
+  return {mean, variance};
+}
+
 }  // namespace
 
 void bind_published(py::module_ module) {
   using py::arg;
+  module.def("smooth_spectra", &smooth, arg("values"), arg("weights"), arg("sensor"),
+             arg("widths"));
   module.def("find_dip", &dip, arg("x"), arg("y"), arg("degree"));
   module.def("fit_window", &fit, arg("x"), arg("y"), arg("start"), arg("degree"));
   module.def("window_derivatives", &derivatives, arg("x"), arg("window"), arg("depth"),

@@ -5,6 +5,9 @@
 #include "ariel_fast/kernels/breakpoints.hpp"
 #include "ariel_fast/kernels/depth.hpp"
 #include "ariel_fast/kernels/polynomial.hpp"
+#include "ariel_fast/kernels/smoothing.hpp"
+#include "ariel_fast/kernels/white.hpp"
+#include "ariel_fast/kernels/window.hpp"
 #include "check.hpp"
 
 using namespace ariel_fast;
@@ -82,6 +85,31 @@ TEST(every_loss_recovers_the_depths_of_float_rows) {
     }
   }
   CHECK_THROWS(std::invalid_argument, search_depth(table, {}, {100, 120, 280, kRows + 1}));
+}
+
+TEST(the_window_fit_finds_a_transit_in_the_white_curve) {
+  std::vector<float> flux = transits<float>();
+  flux[9 * kColumns + 2] = std::numeric_limits<float>::quiet_NaN();
+  const MatrixView<const float> table = row_major(flux.data(), kRows, kColumns);
+  std::vector<double> weights(kColumns), x;
+  weights[0] = weights[7] = 1;
+  const std::vector<double> white = white_curve(table, weights, channel_statistics(table).level);
+  for (Index row = 0; row < kRows; ++row)
+    x.push_back(2 * static_cast<double>(row) / (kRows - 1) - 1);
+  const WindowFit fit = fit_window(x, white, find_dip(x, white, 2), 2);
+  CHECK_NEAR(fit.depth, depth_of(0), 1e-5);
+  CHECK_NEAR(fit.window.ingress, x[110], 0.01);
+  CHECK_NEAR(fit.window.egress, x[290], 0.01);
+  CHECK(std::ssize(window_derivatives(x, fit)) == 7 * kRows);
+}
+
+TEST(smoothing_stays_within_a_sensor) {
+  const std::vector<double> values{9, 1, 2, 6, 5}, weights{1, 1, 3, 0, 0};
+  const std::vector<Index> sensor{0, 1, 1, 1, 1};
+  std::vector<double> mean(5), variance(5);
+  smooth_spectrum(values, weights, sensor, 3, mean, variance);
+  CHECK(mean == std::vector<double>{9, 1.75, 1.75, 2, 0});
+  CHECK(variance[1] == 0.25 && std::isinf(variance[4]));
 }
 
 TEST(depths_do_not_depend_on_the_threads) {

@@ -15,6 +15,7 @@ namespace {
 
 constexpr Index kLeafRows = 16;
 constexpr Index kLeafColumns = 32;
+constexpr Index kSeedCells = 24;
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 constexpr Index kThreadedSamples = 1000;
 
@@ -39,6 +40,8 @@ struct RunningSums {
 Samples usable_samples(std::span<const double> y, std::span<const double> time, Index first,
                        Index last) {
   Samples samples;
+  samples.x.reserve(last - first), samples.y.reserve(last - first);
+  samples.source.reserve(last - first);
   for (Index i = first; i < last; ++i) {
     const double when = time.empty() ? static_cast<double>(i) : time[i];
     if (!std::isfinite(y[i]) || !std::isfinite(when)) continue;
@@ -181,6 +184,22 @@ void search_block(const Tables& tables, Range starts, Range stops, Ramp& best) {
   }
 }
 
+// A good pair from a coarse-to-fine search, so that the bounds prune from the start.
+void seed(const Tables& tables, Range starts, Range stops, Ramp& best) {
+  const Index coarsest = starts.size() / kSeedCells;
+  for (Index stride = coarsest, reach = starts.last; stride >= kLeafRows / 2;
+       reach = stride, stride /= 2) {
+    const Ramp centre = best;
+    for (Index start = std::max(centre.start - reach, starts.first);
+         start <= std::min(centre.start + reach, starts.last); start += stride) {
+      for (Index stop = std::max(centre.stop - reach, start + 1);
+           stop <= std::min(centre.stop + reach, stops.last); stop += stride) {
+        try_pairs(tables, {start, start}, {stop, stop}, best);
+      }
+    }
+  }
+}
+
 std::array<Index, 2> find_ramp(const Samples& samples, Index margin) {
   const Index count = std::ssize(samples.x);
   if ((count - 2) / 2 < margin) {
@@ -189,7 +208,9 @@ std::array<Index, 2> find_ramp(const Samples& samples, Index margin) {
   const Tables tables{samples.x, grow_quadratics(samples, 1), grow_quadratics(samples, -1),
                       running_sums(samples)};
   Ramp best{kInfinity, margin, margin + 1};
-  search_block(tables, {margin, count - margin - 1}, {margin + 1, count - margin}, best);
+  const Range starts{margin, count - margin - 1}, stops{margin + 1, count - margin};
+  seed(tables, starts, stops, best);
+  search_block(tables, starts, stops, best);
   return {samples.source[best.start], samples.source[best.stop]};
 }
 

@@ -5,6 +5,7 @@
 
 #include "kernels/tile.hpp"
 #include "numerics/product.hpp"
+#include "numerics/quad.hpp"
 #include "runtime/vectorised.hpp"
 
 namespace ariel_fast {
@@ -13,86 +14,87 @@ namespace {
 // The work is cut by the table's shape alone, so that sums do not depend on the thread count.
 constexpr Index kItemPoints = 100'000;
 constexpr Index kItemColumns = 512;
+// Rows taken at a time from a table whose columns are contiguous.
+constexpr Index kTallBand = 512;
 constexpr Index kMostBands = 16;
 // The normal equations lose about as many digits as the smallest pivot has leading zeros.
 constexpr double kSmallestPivot = 1e-4;
 
 Index pair_count(Index terms) { return terms * (terms + 1) / 2; }
 
-// Weighs the rows and adds up the squares. Returns false if a point was not finite.
-template <class T>
-bool weigh_complete(const MatrixView<const T>& y, const double* row_weights, Tile& values,
-                    double* squares) {
-  double added[kTileColumns] = {};
-  for (Index i = 0; i < y.rows; ++i) {
-    const T* row = &y(i, 0);
-    const double weight = row_weights[i];
-#pragma omp simd
-    for (Index j = 0; j < y.cols; ++j) {
-      const double value = weight * row[j];
-      values.rows[i][j] = value;
-      added[j] += value * value;
-    }
-  }
-  Index faults = 0;
-  for (Index j = 0; j < y.cols; ++j) faults += !std::isfinite(added[j]);
-  if (faults > 0) return false;
-  for (Index j = 0; j < y.cols; ++j) squares[j] += added[j];
-  return true;
-}
-
-// Zeroes the missing points, and marks them with -1 in `shares`.
-template <class T>
-void weigh_gapped(const MatrixView<const T>& y, const double* row_weights, Tile& values,
-                  Tile& shares, double* squares) {
-  for (Index i = 0; i < y.rows; ++i) {
-    const T* row = &y(i, 0);
-    const double weight = row_weights[i];
-#pragma omp simd
-    for (Index j = 0; j < y.cols; ++j) {
-      const double value = weight * row[j];
-      const double kept = std::isfinite(value) ? value : 0;
-      values.rows[i][j] = kept;
-      shares.rows[i][j] = std::isfinite(value) ? 0 : -1;
-      squares[j] += kept * kept;
-    }
-  }
-}
-
-template <class T, class W>
-void weigh_points(const MatrixView<const T>& y, const MatrixView<const W>& weights,
-                  const double* row_weights, Tile& values, Tile& shares) {
-  for (Index i = 0; i < y.rows; ++i) {
-    const T* row = &y(i, 0);
-    const W* own = &weights(i, 0);
-    const double weight = row_weights[i];
-#pragma omp simd
-    for (Index j = 0; j < y.cols; ++j) {
-      const double share = static_cast<double>(own[j]) * own[j];
-      const double value = share * weight * row[j];
-      values.rows[i][j] = std::isfinite(value) ? value : 0;
-      shares.rows[i][j] = std::isfinite(value) ? share : 0;
-    }
-  }
-}
-
 // Fills `values` with what the basis is multiplied by, and `shares` with what its pairs are.
-// Returns whether `shares` was needed.
-ARIEL_FAST_VECTORISED bool weigh_tile(const RealMatrix& y, const RealMatrix& weights,
-                                      const double* row_weights, Tile& values, Tile& shares,
-                                      double* squares) {
-  bool uneven = true;
-  visit_inline(y, [&](const auto& table) {
-    if (rows(weights) > 0) {
-      visit_inline(weights,
-                   [&](const auto& own) { weigh_points(table, own, row_weights, values, shares); });
-    } else if (weigh_complete(table, row_weights, values, squares)) {
-      uneven = false;
-    } else {
-      weigh_gapped(table, row_weights, values, shares, squares);
+ARIEL_FAST_VECTORISED void weigh_points(const RealMatrix& tile, const RealMatrix& own_weights,
+                                        Tile& values, Tile& shares) {
+  visit_inline(tile, [&](const auto& y) {
+    visit_inline(own_weights, [&](const auto& weights) {
+      for (Index i = 0; i < y.rows; ++i) {
+        const auto* row = &y(i, 0);
+        const auto* own = &weights(i, 0);
+#pragma omp simd
+        for (Index j = 0; j < y.cols; ++j) {
+          const double share = static_cast<double>(own[j]) * own[j], value = share * row[j];
+          values.rows[i][j] = std::isfinite(value) ? value : 0;
+          shares.rows[i][j] = std::isfinite(value) ? share : 0;
+        }
+      }
+    });
+  });
+}
+
+ARIEL_FAST_VECTORISED void add_squares(const RealMatrix& tile, const double* row_weights,
+                                       double* squares) {
+  visit_inline(tile, [&](const auto& y) {
+    const auto square = [](double value) { return std::isfinite(value) ? value * value : 0; };
+    if (y.col_stride == 1) {
+      for (Index i = 0; i < y.rows; ++i) {
+        const auto* row = &y(i, 0);
+        const double weight = row_weights[i];
+#pragma omp simd
+        for (Index j = 0; j < y.cols; ++j) squares[j] += square(weight * row[j]);
+      }
+      return;
+    }
+    for (Index j = 0; j < y.cols; ++j) {
+      const auto* column = &y(0, j);
+      double sum = 0;
+#pragma omp simd reduction(+ : sum)
+      for (Index i = 0; i < y.rows; ++i) sum += square(row_weights[i] * column[i]);
+      squares[j] += sum;
     }
   });
-  return uneven;
+}
+
+// sum += left * right, where either the rows or the columns of `right` are contiguous.
+ARIEL_FAST_VECTORISED void add_any_product(MatrixView<const double> left, const RealMatrix& right,
+                                           MatrixView<double> sum) {
+  visit_inline(right, [&]<class T>(const MatrixView<const T>& table) {
+    if (table.col_stride != 1) {
+      for (Index j = 0; j < sum.cols; ++j) {
+        for (Index k = 0; k < sum.rows; ++k) sum(k, j) += dot(&table(0, j), &left(k, 0), left.cols);
+      }
+    } else if constexpr (std::is_same_v<T, float>) {
+      add_float_product(left, table, sum);
+    } else {
+      add_product(left, table, sum);
+    }
+  });
+}
+
+// Adds `part` (terms x columns) to `total` and clears it. Returns whether it was all finite; a
+// column that was not is left for `repair`.
+ARIEL_FAST_VECTORISED bool take_finite(MatrixView<double> part, MatrixView<double> total) {
+  Index faults = 0;
+  for (Index k = 0; k < part.rows; ++k) {
+    double *from = &part(k, 0), *to = &total(k, 0);
+#pragma omp simd reduction(+ : faults)
+    for (Index j = 0; j < part.cols; ++j) {
+      const double value = from[j];
+      to[j] += std::isfinite(value) ? value : 0;
+      from[j] = std::isfinite(value) ? 0 : value;
+      faults += std::isfinite(value) ? 0 : 1;
+    }
+  }
+  return faults == 0;
 }
 
 ARIEL_FAST_VECTORISED void multiply_pairs(MatrixView<const double> shapes, double* pairs) {
@@ -104,37 +106,114 @@ ARIEL_FAST_VECTORISED void multiply_pairs(MatrixView<const double> shapes, doubl
   }
 }
 
-ColumnSums sum_block(const OrthonormalBasis& basis, const RealMatrix& y, const RealMatrix& weights,
-                     Index first, Index last, Index left, Index width) {
-  const Index terms = basis.terms, pairs = pair_count(terms);
-  ColumnSums sums{terms, width, std::vector<double>((terms + 1) * width), {}, rows(weights) > 0};
-  std::vector<double> products;
-  Tile values, shares, y_copy, weight_copy;
-  for (Index row = first; row < last; row += kTileRows) {
-    const Index height = std::min(kTileRows, last - row);
-    const double* row_weights = &basis.row_weights[row];
-    if (std::all_of(row_weights, row_weights + height, [](double w) { return w == 0; })) continue;
-    const auto shapes = basis.shapes().block(0, row, terms, height);
-    products.clear();
-    for (Index col = 0; col < width; col += kTileColumns) {
-      const Index count = std::min(kTileColumns, width - col);
-      const RealMatrix own =
-          sums.weighted ? weight_copy.view(weights, row, left + col, height, count) : RealMatrix{};
-      const bool uneven =
-          weigh_tile(y_copy.view(y, row, left + col, height, count), own, row_weights, values,
-                     shares, &sums.moments[terms * width + col]);
-      add_product(shapes, values.view(height, count), {&sums.moments[col], terms, count, width, 1});
-      if (!uneven) continue;
-      if (products.empty()) {
-        products.resize(pairs * height);
-        multiply_pairs(shapes, products.data());
-        sums.overlaps.resize(pairs * width);
+// The sums over some rows of a strip of columns, taken a band of rows at a time.
+class BlockSums {
+ public:
+  BlockSums(const OrthonormalBasis& basis, Index width, bool weighted)
+      : sums{basis.terms, width, std::vector<double>((basis.terms + 1) * width), {}, weighted},
+        basis_(basis),
+        scaled_(basis.terms * kTallBand),
+        part_(basis.terms * width) {}
+
+  /// Returns false if none of the rows counts.
+  bool start_band(Index row, Index height) {
+    const double* weights = &basis_.row_weights[row];
+    if (std::all_of(weights, weights + height, [](double w) { return w == 0; })) return false;
+    shapes_ = basis_.shapes().block(0, row, sums.terms, height);
+    for (Index k = 0; k < sums.terms; ++k) {
+      for (Index i = 0; i < height; ++i) scaled_[k * height + i] = shapes_(k, i) * weights[i];
+    }
+    products_.clear();
+    return true;
+  }
+
+  // The table is multiplied as it is. A missing point spoils its column, which is then redone.
+  void add_plain(const RealMatrix& tile, Index col) {
+    const auto part = row_major(part_.data(), sums.terms, cols(tile));
+    add_any_product(scaled(), tile, part);
+    if (take_finite(part, moments(col, part.cols))) return;
+    prepare_pairs();
+    for (Index j = 0; j < part.cols; ++j) {
+      if (!std::isfinite(part(0, j))) repair(tile, j, col + j);
+    }
+    std::fill_n(part.data, part.rows * part.cols, 0.0);
+  }
+
+  void add_weighted(const RealMatrix& tile, const RealMatrix& weights, Index col) {
+    const Index height = rows(tile), count = cols(tile);
+    Tile values, shares;
+    weigh_points(tile, weights, values, shares);
+    prepare_pairs();
+    add_product(scaled(), values.view(height, count), moments(col, count));
+    const auto pairs = row_major(products_.data(), pair_count(sums.terms), height);
+    add_product(pairs, shares.view(height, count),
+                {&sums.overlaps[col], pairs.rows, count, sums.columns, 1});
+  }
+
+  ColumnSums sums;
+
+ private:
+  MatrixView<const double> scaled() const {
+    return row_major(scaled_.data(), sums.terms, shapes_.cols);
+  }
+
+  MatrixView<double> moments(Index col, Index count) {
+    return {&sums.moments[col], sums.terms, count, sums.columns, 1};
+  }
+
+  void prepare_pairs() {
+    if (!products_.empty()) return;
+    products_.resize(pair_count(sums.terms) * shapes_.cols);
+    multiply_pairs(shapes_, products_.data());
+    sums.overlaps.resize(pair_count(sums.terms) * sums.columns);
+  }
+
+  void repair(const RealMatrix& tile, Index j, Index column) {
+    const Index height = shapes_.cols;
+    double values[kTallBand];
+    copy_column(tile, j, values);
+    for (Index i = 0; i < height; ++i) {
+      if (std::isfinite(values[i])) continue;
+      values[i] = 0;
+      for (Index pair = 0; pair < pair_count(sums.terms); ++pair) {
+        sums.overlaps[pair * sums.columns + column] -= products_[pair * height + i];
       }
-      add_product(row_major(products.data(), pairs, height), shares.view(height, count),
-                  {&sums.overlaps[col], pairs, count, width, 1});
+    }
+    add_any_product(scaled(), row_major<const double>(values, 1, height).transposed(),
+                    moments(column, 1));
+  }
+
+  const OrthonormalBasis& basis_;
+  MatrixView<const double> shapes_;
+  std::vector<double> scaled_, part_, products_;
+};
+
+ColumnSums sum_block(const OrthonormalBasis& basis, const RealMatrix& y, const RealMatrix& weights,
+                     Squares squares, Index first, Index last, Index left, Index width) {
+  const bool weighted = rows(weights) > 0;
+  const bool in_place = !weighted && (has_contiguous_rows(y) || has_contiguous_columns(y));
+  const Index step = in_place ? width : kTileColumns;
+  const Index band = in_place && !has_contiguous_rows(y) ? kTallBand : kTileRows;
+  BlockSums block(basis, width, weighted);
+  Tile y_copy, weight_copy;
+  for (Index row = first; row < last; row += band) {
+    const Index height = std::min(band, last - row);
+    if (!block.start_band(row, height)) continue;
+    for (Index col = 0; col < width; col += step) {
+      const Index count = std::min(step, width - col);
+      const RealMatrix tile = in_place ? block_of(y, row, left, height, width)
+                                       : y_copy.view(y, row, left + col, height, count);
+      if (weighted) {
+        block.add_weighted(tile, weight_copy.view(weights, row, left + col, height, count), col);
+      } else {
+        block.add_plain(tile, col);
+      }
+      if (squares == Squares::kCompute) {
+        add_squares(tile, &basis.row_weights[row], &block.sums.moments[basis.terms * width + col]);
+      }
     }
   }
-  return sums;
+  return std::move(block.sums);
 }
 
 void add_at(const ColumnSums& part, Index left, ColumnSums& total) {
@@ -175,7 +254,7 @@ bool ColumnSums::factorise(Index column, MatrixView<double> factor) const {
 }
 
 ColumnSums sum_columns(const OrthonormalBasis& basis, const RealMatrix& y,
-                       const RealMatrix& point_weights, Index first, Index last,
+                       const RealMatrix& point_weights, Squares squares, Index first, Index last,
                        const Execution& execution) {
   const Index width = cols(y), height = last - first;
   const Index strips = (width + kItemColumns - 1) / kItemColumns;
@@ -186,7 +265,7 @@ ColumnSums sum_columns(const OrthonormalBasis& basis, const RealMatrix& y,
   parallel_for(std::ssize(parts), team, [&](Index item) {
     const Index band = item % bands, left = item / bands * kItemColumns;
     parts[item] =
-        sum_block(basis, y, point_weights, first + height * band / bands,
+        sum_block(basis, y, point_weights, squares, first + height * band / bands,
                   first + height * (band + 1) / bands, left, std::min(kItemColumns, width - left));
   });
   ColumnSums total{basis.terms,

@@ -13,7 +13,7 @@ namespace ariel_fast {
 struct ColumnSums {
   Index terms = 0;
   Index columns = 0;
-  /// Σ q w y (terms x columns), then Σ (w y)² (1 x columns).
+  /// Σ q w y (terms x columns), then Σ (w y)² (1 x columns) if asked for.
   std::vector<double> moments;
   /// What Σ q q' needs beside the identity, an upper triangle row by row (pairs x columns).
   /// With weights for each point it is the whole sum instead. Empty if every column is complete.
@@ -31,9 +31,11 @@ struct ColumnSums {
   bool factorise(Index column, MatrixView<double> factor) const;
 };
 
+enum class Squares { kSkip, kCompute };
+
 /// The sums over rows [first, last) of `y`. `point_weights` may be empty.
 ColumnSums sum_columns(const OrthonormalBasis& basis, const RealMatrix& y,
-                       const RealMatrix& point_weights, Index first, Index last,
+                       const RealMatrix& point_weights, Squares squares, Index first, Index last,
                        const Execution& execution);
 
 }  // namespace ariel_fast

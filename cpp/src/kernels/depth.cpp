@@ -12,6 +12,7 @@
 #include "ariel_fast/kernels/polynomial.hpp"
 #include "kernels/column_sums.hpp"
 #include "kernels/tile.hpp"
+#include "numerics/quad.hpp"
 #include "runtime/vectorised.hpp"
 
 namespace ariel_fast {
@@ -28,11 +29,8 @@ struct Residuals {
   std::vector<double> inside;   // Mb
 };
 
-ARIEL_FAST_VECTORISED double dot(const double* a, const double* b, Index count) {
-  double sum = 0;
-#pragma omp simd reduction(+ : sum)
-  for (Index i = 0; i < count; ++i) sum += a[i] * b[i];
-  return sum;
+ARIEL_FAST_VECTORISED double overlap(const double* a, const double* b, Index count) {
+  return dot(a, b, count);
 }
 
 // Removes the best polynomial from `values`.
@@ -93,14 +91,14 @@ double search_column(MatrixView<const double> design, const OrthonormalBasis& sh
   std::optional<OrthonormalBasis> own;
   const OrthonormalBasis& basis =
       weights == shared.row_weights ? shared : own.emplace(design, weights);
-  if (!basis.full_rank || dot(a, a, count) == 0) return kNaN;
+  if (!basis.full_rank || overlap(a, a, count) == 0) return kNaN;
 
-  const double whole = dot(b, b, count);
+  const double whole = overlap(b, b, count);
   project_out(basis.shapes(), a);
   project_out(basis.shapes(), b);
-  const double unexplained = dot(b, b, count);
+  const double unexplained = overlap(b, b, count);
   if (!(unexplained > kLeastUnexplained * whole)) return kNaN;
-  double s = -dot(a, b, count) / unexplained;
+  double s = -overlap(a, b, count) / unexplained;
   if (!std::isfinite(s)) return kNaN;
   if (loss != Loss::kSquared) s = line_search(residuals, s, 1e-15 * std::sqrt(whole / count));
   if (loss == Loss::kHuber) {
@@ -113,10 +111,10 @@ double search_column(MatrixView<const double> design, const OrthonormalBasis& sh
 // The closed form from shared sums: s = Qa·Qb / (b·b - Qb·Qb). NaN where that would be inexact.
 std::vector<double> solve_columns(const OrthonormalBasis& basis, const RealMatrix& flux,
                                   const Contacts& contacts, const Execution& execution) {
-  const auto sum = [&](Index first, Index last) {
-    return sum_columns(basis, flux, {}, first, last, execution);
+  const auto sum = [&](Index first, Index last, Squares squares = Squares::kSkip) {
+    return sum_columns(basis, flux, {}, squares, first, last, execution);
   };
-  const ColumnSums inside = sum(contacts[1], contacts[2]);
+  const ColumnSums inside = sum(contacts[1], contacts[2], Squares::kCompute);
   ColumnSums all = sum(0, contacts[0]);
   all.add(sum(contacts[3], basis.rows));
   all.add(inside);
@@ -136,7 +134,7 @@ std::vector<double> solve_columns(const OrthonormalBasis& basis, const RealMatri
     }
     const double whole = inside.square(column);
     const double unexplained = whole - std::inner_product(b.begin(), b.end(), b.begin(), 0.0);
-    if (unexplained > 1e-4 * whole && all.square(column) > whole) {
+    if (unexplained > 1e-4 * whole) {
       depths[column] = 1 - unexplained / std::inner_product(a.begin(), a.end(), b.begin(), 0.0);
     }
   }

@@ -8,6 +8,7 @@
 #include "kernels/column_sums.hpp"
 #include "kernels/tile.hpp"
 #include "numerics/least_squares.hpp"
+#include "numerics/product.hpp"
 
 namespace ariel_fast {
 namespace {
@@ -57,27 +58,45 @@ void fit_alone(const Problem& problem, Index column) {
   problem.store(column, factor, std::span(side, terms));
 }
 
+// Complete columns share one factor, so its inverse solves them all in one product.
+void solve_all(const Problem& problem, const OrthonormalBasis& basis, const ColumnSums& sums) {
+  const Index terms = basis.terms;
+  const auto factor = row_major(basis.factor.data(), terms, terms);
+  std::vector<double> inverse(terms * terms), side(terms);
+  problem.store(0, factor, side);  // for the covariance
+  for (Index k = 0; k < terms; ++k) {
+    inverse[k * terms + k] = 1;
+    back_substitute(factor, std::span(&inverse[k * terms], terms));
+  }
+  std::ranges::fill(problem.fits.coefficients, 0.0);
+  add_product(row_major(inverse.data(), terms, terms).transposed(),
+              row_major(sums.moments.data(), terms, sums.columns),
+              row_major(problem.fits.coefficients.data(), terms, sums.columns));
+}
+
 // Solves the normal equations in the orthonormal basis. Returns the columns where that is unsafe.
 std::vector<Index> fit_together(const Problem& problem, const OrthonormalBasis& basis,
                                 const ColumnSums& sums) {
   const Index terms = basis.terms;
   std::vector<Index> left_over;
+  if (sums.overlaps.empty()) {
+    solve_all(problem, basis, sums);
+    return left_over;
+  }
   std::vector<double> side(terms), own(terms * terms), whole = basis.factor;
   const auto coverage = row_major(own.data(), terms, terms);
   for (Index column = 0; column < sums.columns; ++column) {
     for (Index k = 0; k < terms; ++k) side[k] = sums.projection(k, column);
-    if (!sums.overlaps.empty()) {
-      if (!sums.factorise(column, coverage)) {
-        left_over.push_back(column);
-        continue;
-      }
-      forward_substitute(coverage, side);
-      for (Index a = 0; a < terms; ++a) {
-        for (Index b = a; b < terms; ++b) {
-          double sum = 0;
-          for (Index k = a; k <= b; ++k) sum += coverage(a, k) * basis.factor[k * terms + b];
-          whole[a * terms + b] = sum;
-        }
+    if (!sums.factorise(column, coverage)) {
+      left_over.push_back(column);
+      continue;
+    }
+    forward_substitute(coverage, side);
+    for (Index a = 0; a < terms; ++a) {
+      for (Index b = a; b < terms; ++b) {
+        double sum = 0;
+        for (Index k = a; k <= b; ++k) sum += coverage(a, k) * basis.factor[k * terms + b];
+        whole[a * terms + b] = sum;
       }
     }
     problem.store(column, row_major(whole.data(), terms, terms), side);
@@ -114,7 +133,8 @@ ColumnFits fit_columns(MatrixView<const double> design, const RealMatrix& y, con
   }
   const OrthonormalBasis basis(design, weights.rows);
   if (!basis.full_rank) return fits;
-  const ColumnSums sums = sum_columns(basis, y, weights.points, 0, design.rows, execution);
+  const ColumnSums sums =
+      sum_columns(basis, y, weights.points, Squares::kSkip, 0, design.rows, execution);
   if (!sums.overlaps.empty()) fits.covariance.resize(matrix * columns, kNaN);
   const std::vector<Index> left_over = fit_together(problem, basis, sums);
   parallel_for(std::ssize(left_over), execution,

@@ -6,7 +6,7 @@
 namespace ariel_fast {
 
 inline constexpr Index kTileRows = 16;
-inline constexpr Index kTileColumns = 96;
+inline constexpr Index kTileColumns = 288;
 
 /// Like std::visit, but sure to be inlined, and so compiled for the caller's instruction set.
 template <class Work>
@@ -16,6 +16,20 @@ void visit_inline(const RealMatrix& table, Work&& work) {
   } else {
     work(*std::get_if<MatrixView<const double>>(&table));
   }
+}
+
+inline bool has_contiguous_rows(const RealMatrix& table) {
+  return std::visit([](const auto& view) { return view.col_stride == 1; }, table);
+}
+
+inline bool has_contiguous_columns(const RealMatrix& table) {
+  return std::visit([](const auto& view) { return view.row_stride == 1; }, table);
+}
+
+inline RealMatrix block_of(const RealMatrix& table, Index row, Index col, Index height,
+                           Index width) {
+  return std::visit(
+      [&](const auto& view) -> RealMatrix { return view.block(row, col, height, width); }, table);
 }
 
 struct Tile {

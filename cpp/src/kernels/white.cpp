@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <numeric>
 #include <stdexcept>
 
 #include "kernels/tile.hpp"
+#include "numerics/quad.hpp"
 #include "runtime/vectorised.hpp"
 
 namespace ariel_fast {
@@ -17,19 +19,57 @@ struct Tally {
   std::vector<double> count, sum, steps, last;
 };
 
-ARIEL_FAST_VECTORISED void tally_tile(const RealMatrix& tile, Index left, Tally& tally) {
+// Rows that are taken together, so that their sums stay in registers.
+constexpr Index kBand = 8;
+
+template <class T>
+void tally_column(const MatrixView<const T>& flux, Index j, Index column, Tally& tally) {
+  double count = 0, sum = 0, steps = 0, last = tally.last[column];
+  for (Index i = 0; i < flux.rows; ++i) {
+    const double value = flux(i, j), step = value - last;
+    if (!std::isfinite(value)) continue;
+    count += 1, sum += value, last = value;
+    if (std::isfinite(step)) steps += step * step;
+  }
+  tally.count[column] += count, tally.sum[column] += sum;
+  tally.steps[column] += steps, tally.last[column] = last;
+}
+
+// Takes in the columns of a band that lack nothing, and marks the others in `spoilt`.
+template <class T>
+bool tally_band(const MatrixView<const T>& flux, Index left, Tally& tally, double* spoilt) {
   double *count = &tally.count[left], *sum = &tally.sum[left];
   double *steps = &tally.steps[left], *last = &tally.last[left];
+  const T* data = flux.data;
+  const Index stride = flux.row_stride, width = flux.cols;
+  double faults = 0;
+#pragma omp simd reduction(+ : faults)
+  for (Index j = 0; j < width; ++j) {
+    double total = 0, squares = 0, before = last[j];
+#pragma GCC unroll 8
+    for (Index i = 0; i < kBand; ++i) {
+      const double value = data[i * stride + j];
+      total += value, squares += (value - before) * (value - before), before = value;
+    }
+    const bool whole = std::isfinite(squares);
+    count[j] += whole ? double{kBand} : 0.0;
+    sum[j] += whole ? total : 0.0;
+    steps[j] += whole ? squares : 0.0;
+    last[j] = whole ? before : last[j];
+    spoilt[j] = whole ? 0.0 : 1.0;
+    faults += spoilt[j];
+  }
+  return faults == 0;
+}
+
+ARIEL_FAST_VECTORISED void tally_tile(const RealMatrix& tile, Index left, Tally& tally,
+                                      double* spoilt) {
   visit_inline(tile, [&](const auto& flux) {
-    for (Index i = 0; i < flux.rows; ++i) {
-      const auto* row = &flux(i, 0);
-#pragma omp simd
-      for (Index j = 0; j < flux.cols; ++j) {
-        const double value = row[j], before = last[j], step = value - before;
-        count[j] += std::isfinite(value) ? 1.0 : 0.0;
-        sum[j] += std::isfinite(value) ? value : 0.0;
-        steps[j] += std::isfinite(step) ? step * step : 0.0;
-        last[j] = std::isfinite(value) ? value : before;
+    for (Index row = 0; row < flux.rows; row += kBand) {
+      const auto band = flux.block(row, 0, std::min(kBand, flux.rows - row), flux.cols);
+      if (band.rows == kBand && tally_band(band, left, tally, spoilt)) continue;
+      for (Index j = 0; j < band.cols; ++j) {
+        if (band.rows < kBand || spoilt[j] != 0) tally_column(band, j, left + j, tally);
       }
     }
   });
@@ -38,14 +78,18 @@ ARIEL_FAST_VECTORISED void tally_tile(const RealMatrix& tile, Index left, Tally&
 ARIEL_FAST_VECTORISED void add_channels(const RealMatrix& tile, const double* weights,
                                         const double* shares, double* sums, double* totals) {
   visit_inline(tile, [&](const auto& flux) {
+    const double all_shares = std::reduce(shares, shares + flux.cols);
     for (Index i = 0; i < flux.rows; ++i) {
       const auto* row = &flux(i, 0);
-      double sum = 0, total = 0;
+      double sum = dot(row, weights, flux.cols), total = all_shares;
+      if (!std::isfinite(sum)) {
+        sum = total = 0;
 #pragma omp simd reduction(+ : sum, total)
-      for (Index j = 0; j < flux.cols; ++j) {
-        const double value = weights[j] * row[j], share = shares[j];
-        sum += std::isfinite(value) ? value : 0.0;
-        total += std::isfinite(value) ? share : 0.0;
+        for (Index j = 0; j < flux.cols; ++j) {
+          const double value = weights[j] * row[j], share = shares[j];
+          sum += std::isfinite(value) ? value : 0.0;
+          total += std::isfinite(value) ? share : 0.0;
+        }
       }
       sums[i] += sum;
       totals[i] += total;
@@ -57,7 +101,7 @@ ARIEL_FAST_VECTORISED void add_channels(const RealMatrix& tile, const double* we
 template <class Work>
 void for_contiguous_blocks(const RealMatrix& table, Work&& work) {
   if (rows(table) == 0 || cols(table) == 0) return;
-  if (std::visit([](const auto& view) { return view.col_stride == 1; }, table)) {
+  if (has_contiguous_rows(table)) {
     return work(table, 0, 0);
   }
   Tile copy;
@@ -73,9 +117,11 @@ void for_contiguous_blocks(const RealMatrix& table, Work&& work) {
 
 ChannelStatistics channel_statistics(const RealMatrix& flux) {
   const std::vector<double> zeros(cols(flux));
+  std::vector<double> spoilt = zeros;
   Tally tally{zeros, zeros, zeros, std::vector(zeros.size(), kNaN)};
-  for_contiguous_blocks(
-      flux, [&](const RealMatrix& block, Index, Index col) { tally_tile(block, col, tally); });
+  for_contiguous_blocks(flux, [&](const RealMatrix& block, Index, Index col) {
+    tally_tile(block, col, tally, spoilt.data());
+  });
   ChannelStatistics statistics{zeros, zeros};
   for (std::size_t j = 0; j < zeros.size(); ++j) {
     const double count = tally.count[j];

@@ -17,7 +17,7 @@ constexpr Index kGridCells = 96;
 constexpr Index kWindowTerms = 4;
 constexpr int kMostRounds = 40;
 // A step that gains less than this many variances of one sample ends the fit.
-constexpr double kLeastGain = 0.01;
+constexpr double kLeastGain = 0.1;
 
 void check_curve(std::span<const double> x, std::span<const double> y, int degree) {
   if (x.size() != y.size() || std::ssize(x) <= degree + 1 + kWindowTerms) {
@@ -158,6 +158,9 @@ WindowFit fit_window(std::span<const double> x, std::span<const double> y, Windo
       std::fill(triangle.begin(), triangle.end(), 0.0);
       absorb_rows(row_major(triangle.data(), size, size),
                   row_major(table.data(), size, count).transposed());
+      // The last corner of the factor is the residual that a perfect step would leave.
+      const double possible = best.squared_error - triangle.back() * triangle.back();
+      if (round > 0 && possible * samples <= kLeastGain * best.squared_error) break;
     }
     WindowFit trial = moved(best, damped_step(triangle, unknowns, damping), 2 / samples);
     trial.squared_error = error_of(trial);

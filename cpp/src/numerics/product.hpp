@@ -10,4 +10,8 @@ namespace ariel_fast {
 void add_product(MatrixView<const double> left, MatrixView<const double> right,
                  MatrixView<double> sum);
 
+/// The same for a `right` in single precision. The arithmetic is in double precision.
+void add_float_product(MatrixView<const double> left, MatrixView<const float> right,
+                       MatrixView<double> sum);
+
 }  // namespace ariel_fast
