@@ -12,7 +12,7 @@ from ariel_fast.learning.folds import make_folds
 from ariel_fast.learning.groups import GroupSigma
 from ariel_fast.methods.flat_transit import ChannelDepths, FlatTransitMethod, Predicted, own_sigma
 from ariel_fast.methods.raw_depths import RawDepths
-from ariel_fast.methods.visit import Visit, moving_mean
+from ariel_fast.methods.visit import Visit, smoothed_slope
 
 SMOOTHING_FRAMES = 20
 LEVEL_FRAMES = 50
@@ -69,7 +69,7 @@ class Baseline(FlatTransitMethod):
         return offsets.state("offset/") | sigmas.state("sigma/")
 
     def _unit(self, raw: RawDepths) -> Floats | float:
-        return own_sigma(raw, 0.0) if self.sigma == "scaled" else 1.0
+        return own_sigma(raw, np.zeros(raw.depth.shape), 0.0) if self.sigma == "scaled" else 1.0
 
 
 def derivative_contacts(visit: Visit) -> Contacts:
@@ -78,14 +78,14 @@ def derivative_contacts(visit: Visit) -> Contacts:
     Noise can end that walk within the ramp, and a steep drift may never end it. So it starts at
     the ends of the checked window's ramp, and goes on for at most half of that ramp again.
     """
-    slope = np.gradient(moving_mean(visit.white, visit.rows(SMOOTHING_FRAMES)))
+    slope = smoothed_slope(visit.white, visit.rows(SMOOTHING_FRAMES))
     window = visit.transit.fit.window
     p1, p2, p3, p4 = visit.rows_at(window.contacts())
     q1, q2, q3, q4 = visit.rows_at(window.contacts(2))
     middle = (p2 + p3) // 2
 
     def run(steep: NDArray[np.bool_]) -> int:
-        return int(np.append(steep, False).argmin())
+        return [*steep.tolist(), False].index(False)
 
     return (
         p1 - run(slope[max(q1, 1) : p1][::-1] < 0),

@@ -12,6 +12,7 @@ from ariel_fast.data.flags import Flag
 from ariel_fast.data.spectrum import Spectrum
 from ariel_fast.data.star import StarInfo
 from ariel_fast.learning.blending import Blend, stack_members
+from ariel_fast.learning.estimator import as_rows
 from ariel_fast.learning.folds import make_folds
 from ariel_fast.methods.flat_transit import (
     DOUBTFUL,
@@ -56,7 +57,8 @@ class Ensemble(Method):
         self._untrained_blend().predict(np.ones((1, len(self.members), 2, 1)))
 
     def measure(self, curves: LightCurves, star: StarInfo) -> Measurement:
-        visit, values = None, {}
+        visit: Visit | None = None
+        values: Arrays = {}
         flags: set[Flag] = set()
         for number, method in enumerate(self._methods()):
             if (
@@ -81,17 +83,19 @@ class Ensemble(Method):
             method.combine(_own_planets(planets, number), threads)
             for number, method in enumerate(self._methods())
         ]
-        stack, flags = _stack(spectra), _flags(spectra)
-        depth, sigma = self._untrained_blend().predict(stack, return_std=True)
-        if "blend/weights" in self.learnt:
-            blend = Blend().restore(self.learnt, "blend/")
-            depth, taught = blend.predict(stack, return_std=True)
+        stack, blend = _stack(spectra), self._untrained_blend()
+        trained = Blend().restore(self.learnt, "blend/") if "blend/weights" in self.learnt else None
+        weights = np.asarray(blend.weights if trained is None else trained.weights_)
+        flags = _flags([own for own, weight in zip(spectra, weights, strict=True) if weight > 0])
+        depth, sigma = (trained or blend).predict(stack, return_std=True)
+        if trained is not None:
             # The fit knows nothing of a member's reasons to be wary.
-            wary = [bool(own & {Flag.UNSEEN_STAR, *DOUBTFUL}) for own in flags]
-            sigma = np.where(np.array(wary)[:, None], np.maximum(sigma, taught), taught)
+            wary = np.array([bool(own & {Flag.UNSEEN_STAR, *DOUBTFUL}) for own in flags])
+            _, mean_sigma = Blend(weights.tolist()).predict(stack, return_std=True)
+            sigma = np.where(wary[:, None], np.maximum(sigma, mean_sigma), sigma)
         return [
-            Spectrum(first.wavelength, *rows)
-            for first, *rows in zip(spectra[0], depth, sigma, flags, strict=True)
+            Spectrum(first.wavelength, depth[row], sigma[row], flags[row])
+            for row, first in enumerate(spectra[0])
         ]
 
     def train(
@@ -99,6 +103,7 @@ class Ensemble(Method):
     ) -> Method:
         learnt: Arrays = {}
         held_out = []
+        truth = None if truth is None else as_rows(truth, "truth", len(planets))
         for number, method in enumerate(map(get_method, self.members)):
             own = _own_planets(planets, number)
             learnt |= _prefixed(method.train(own, truth, threads).learnt, f"{number}/")
@@ -154,10 +159,17 @@ def _out_of_fold(
 
 
 def _stack(members: Sequence[Sequence[Spectrum]]) -> Floats:
-    return stack_members(
+    """The input of `Blend`. Where a member has no depth, it repeats the mean of the others."""
+    stack = stack_members(
         [[spectrum.depth for spectrum in spectra] for spectra in members],
         [[spectrum.sigma for spectrum in spectra] for spectra in members],
     )
+    known = np.isfinite(stack).all(axis=2, keepdims=True)
+    if known.all():
+        return stack
+    count = known.sum(axis=1, keepdims=True)
+    others = np.sum(stack, axis=1, keepdims=True, where=known) / np.where(count > 0, count, np.nan)
+    return np.where(known, stack, others)
 
 
 def _flags(members: Sequence[Sequence[Spectrum]]) -> list[frozenset[Flag]]:

@@ -17,7 +17,7 @@ from ariel_fast.data.spectrum import Spectrum
 from ariel_fast.data.star import StarInfo
 from ariel_fast.learning.estimator import as_rows
 from ariel_fast.methods.interface import MeasuredPlanet, Measurement, Method
-from ariel_fast.methods.raw_depths import RawDepths, merge_visits
+from ariel_fast.methods.raw_depths import ARIEL_CHANNELS, RawDepths, merge_visits
 from ariel_fast.methods.visit import Visit
 
 WINDOW = 30
@@ -33,7 +33,7 @@ _UNSEEN_STAR = 1.25
 _DEAD_CHANNEL = 0.05
 # Detail finer than the window, over the spread that the window resolves.
 _UNRESOLVED = 1 / 3
-_CONTRADICTION = 4.0
+_CONTRADICTION = 3.5
 
 
 class ChannelDepths(NamedTuple):
@@ -82,7 +82,8 @@ class FlatTransitMethod(Method):
     def measure_visit(self, visit: Visit) -> Measurement:
         """As `measure`, for methods that share one prepared visit."""
         depth, variance, extra = self._measure(visit) if visit.transit.whole else self._guess(visit)
-        alive = np.isfinite(depth + variance)
+        reference, reference_variance = visit.window_depths()
+        alive = np.isfinite(depth + variance + reference)
         if not (seen := visit.weights @ alive):
             raise InputError("no channel has usable points both in and out of the transit")
         depth = np.where(alive, depth, 0)
@@ -91,8 +92,10 @@ class FlatTransitMethod(Method):
         values: Arrays = {
             "depth": depth,
             "weight": np.where(alive, 1 / variance, 0),
+            "reference": np.where(alive, reference, 0),
+            "reference_weight": np.where(alive, 1 / reference_variance, 0),
             "doubt": np.where(alive, visit.doubt, np.hypot(visit.doubt, _DEAD_CHANNEL * level)),
-            "level_error": np.array(math.hypot(visit.transit.error, level - visit.transit.depth)),
+            "level_error": np.array(math.hypot(visit.white_error, level - visit.transit.depth)),
             "extra": extra,
             "sensor": visit.sensor,
         }
@@ -108,12 +111,12 @@ class FlatTransitMethod(Method):
         depth, gain, taught = self._predict(raw)
         unseen = np.zeros(len(raw), bool)
         if taught is None:
-            sigma = own_sigma(raw, gain)
+            sigma = own_sigma(raw, depth, gain)
         else:
             unseen = ~np.isin(raw.star, self.learnt["stars"])
             sigma = np.maximum(taught, raw.level_error[:, None] / 2)
             if (wary := unseen | (self.learnt["planets"] < ENOUGH_PLANETS)).any():
-                safe = np.maximum(_UNSEEN_STAR * sigma, own_sigma(raw, gain))
+                safe = np.maximum(_UNSEEN_STAR * sigma, own_sigma(raw, depth, gain))
                 sigma = np.where(wary[:, None], safe, sigma)
         sigma = np.hypot(np.maximum(sigma, _contradiction(raw, depth)), raw.doubt)
         restore = np.argsort(raw.order)
@@ -154,7 +157,9 @@ class FlatTransitMethod(Method):
 
 def training_planets(flags: Sequence[frozenset[Flag]], truth: Floats) -> NDArray[np.bool_]:
     """The labelled planets whose visits are sound or, if those are few, that show a transit."""
-    usable = np.isfinite(truth).all(axis=1) & [Flag.NO_TRANSIT not in own for own in flags]
+    usable = np.array([Flag.NO_TRANSIT not in own for own in flags]) & np.isfinite(truth).all(
+        axis=1
+    )
     if not usable.any():
         raise InputError("no training planet has both a transit and finite true depths")
     sound = usable & [not own & DOUBTFUL for own in flags]
@@ -166,21 +171,33 @@ def weighted_mean(values: Floats, weight: Floats) -> Floats:
     return (np.einsum("pc,pc->p", values, weight) / weight.sum(axis=1))[:, None]
 
 
-def own_sigma(raw: RawDepths, gain: Floats | float) -> Floats:
+def own_sigma(raw: RawDepths, depth: Floats, gain: Floats | float) -> Floats:
     """The error of the level, of the features that are left out, and of the noise that is kept."""
     smooth, variance = raw.smooth(raw.depth, WINDOW)
-    scatter = weighted_mean((smooth - weighted_mean(smooth, raw.weight)) ** 2, raw.weight)
+    scatter = _variance(smooth, raw.weight)
     variance = np.where(np.isfinite(variance), variance, 0)
     noise = weighted_mean(variance, raw.weight)
     # Features half as high as the noise can hide in it.
-    features = np.maximum(scatter - noise, noise / 4)
+    features = np.maximum(np.maximum(scatter - noise, noise / 4), _variance(depth, raw.weight))
     missed = ((1 - gain) ** 2 + _UNRESOLVED**2) * features
     return np.sqrt(raw.level_error[:, None] ** 2 + missed + gain**2 * variance)
 
 
+def _variance(values: Floats, weight: Floats) -> Floats:
+    return weighted_mean((values - weighted_mean(values, weight)) ** 2, weight)
+
+
 def _contradiction(raw: RawDepths, depth: Floats) -> Floats:
-    """How far the measured depths stray from `depth`, beyond anything that noise explains."""
-    miss = raw.depth - depth
-    smooth, variance = raw.smooth(miss, WINDOW / 3)
-    alone = np.where(raw.weight > 0, miss**2 - _CONTRADICTION**2 / (raw.weight + 1e-300), 0)
-    return np.sqrt(np.maximum(np.maximum(alone, smooth**2 - _CONTRADICTION**2 * variance), 0))
+    """How far `depth` is from the channels' own free fits, where noise does not explain that."""
+    free, miss = replace(raw, weight=raw.reference_weight), raw.reference - depth
+    least = np.zeros(depth.shape)
+    for width in (1, WINDOW / 3, 2 * WINDOW):
+        smooth, variance = free.smooth(miss, width)
+        square = smooth * smooth
+        np.maximum(least, square / 2, out=least, where=square > _CONTRADICTION**2 * variance)
+    # Each lesser sensor has a drift of its own, which the white curve says nothing of.
+    if raw.sensor[0] != raw.sensor[-1]:
+        smooth, variance = free.smooth(miss, 2 * (ARIEL_CHANNELS + 1))
+        lesser = (raw.sensor != np.bincount(raw.sensor).argmax()) & np.isfinite(variance)
+        np.maximum(least, smooth * smooth + variance, out=least, where=lesser)
+    return np.sqrt(least)

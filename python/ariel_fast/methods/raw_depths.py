@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ariel_fast._core import published
 from ariel_fast.base.arrays import Floats
 from ariel_fast.base.errors import InputError
 from ariel_fast.data.flags import Flag
@@ -24,6 +25,8 @@ class RawDepths:
     Attributes:
         depth: (planets, channels), 0 in a dead channel.
         weight: (planets, channels) one over the variance that noise gives it, 0 in a dead channel.
+        reference: (planets, channels) the depth under a free drift in each channel, as a check.
+        reference_weight: (planets, channels) its weight.
         doubt: (planets, channels) the error that broken assumptions may cause.
         level_error: (planets,) the error of the mean depth, as far as the visit itself shows it.
         extra: (planets, any) what only the method interprets.
@@ -34,6 +37,8 @@ class RawDepths:
 
     depth: Floats
     weight: Floats
+    reference: Floats
+    reference_weight: Floats
     doubt: Floats
     level_error: Floats
     extra: Floats
@@ -58,19 +63,8 @@ class RawDepths:
         `width` counts Ariel's channels, for all planets or for each. A window that holds only dead
         channels gives 0, with an infinite variance.
         """
-        index = np.arange(len(self.sensor))
-        count = np.maximum(np.rint(self.channels(1) * np.reshape(width, (-1, 1))), 1).astype(int)
-        first = np.maximum(index - count // 2, np.searchsorted(self.sensor, self.sensor))
-        last = np.minimum(
-            index + (count + 1) // 2, np.searchsorted(self.sensor, self.sensor, "right")
-        )
-        running = np.zeros((2, len(self), len(index) + 1))
-        np.cumsum([self.weight * values, self.weight], axis=2, out=running[:, :, 1:])
-        starts = np.arange(len(self))[:, None] * (len(index) + 1)
-        flat = running.reshape(2, -1)
-        total, weight = flat.take(starts + last, axis=1) - flat.take(starts + first, axis=1)
-        variance = np.divide(1, weight, out=np.full(weight.shape, np.inf), where=weight > 0)
-        return total * np.where(weight > 0, variance, 0), variance
+        counts = np.maximum(self.channels(1) * np.ravel(width) + np.full(len(self), 0.5), 1)
+        return published.smooth_spectra(values, self.weight, self.sensor, counts.astype(np.intp))
 
 
 def merge_visits(planets: Sequence[MeasuredPlanet]) -> tuple[RawDepths, list[frozenset[Flag]]]:
@@ -84,15 +78,20 @@ def merge_visits(planets: Sequence[MeasuredPlanet]) -> tuple[RawDepths, list[fro
             )
     order = np.lexsort((first.wavelength, first.values["sensor"]))
     rows, flags = zip(*map(_merge, planets), strict=True)
-    depth, weight, doubt, level_error, extra = map(np.array, zip(*rows, strict=True))
+    *tables, level_error, extra = map(np.array, zip(*rows, strict=True))
     stars = np.array([planet.star.name or "" for planet in planets])
-    per_channel = (values.take(order, axis=1) for values in (depth, weight, doubt))
+    depth, weight, reference, reference_weight, doubt = (
+        values.take(order, axis=1) for values in tables
+    )
     sensor = first.values["sensor"][order]
-    return RawDepths(*per_channel, level_error, extra, stars, sensor, order), list(flags)
+    raw = RawDepths(
+        depth, weight, reference, reference_weight, doubt, level_error, extra, stars, sensor, order
+    )
+    return raw, list(flags)
 
 
 def _merge(planet: MeasuredPlanet) -> tuple[tuple[Any, ...], frozenset[Flag]]:
-    names = ("depth", "weight", "doubt", "level_error", "extra")
+    names = ("depth", "weight", "reference", "reference_weight", "doubt", "level_error", "extra")
     visits = [visit for visit in planet.visits if Flag.NO_TRANSIT not in visit.flags]
     flags = {Flag.VISIT_LOST} if 0 < len(visits) < len(planet.visits) else set()
     visits = visits or list(planet.visits)
@@ -100,21 +99,25 @@ def _merge(planet: MeasuredPlanet) -> tuple[tuple[Any, ...], frozenset[Flag]]:
     if len(visits) == 1:
         return tuple(visits[0].values[name] for name in names), frozenset(flags)
 
-    depth, weight, doubt, error, extra = (np.array([v.values[n] for v in visits]) for n in names)
+    depth, weight, reference, reference_weight, doubt, error, extra = (
+        np.array([visit.values[name] for visit in visits]) for name in names
+    )
     alive = weight > 0
-    reliability = weight / (1 + weight * doubt**2)
-    share = reliability + ~alive.any(axis=0)
+    share = weight / (1 + weight * doubt**2) + ~alive.any(axis=0)
     share /= share.sum(axis=0)
-    mean = np.sum(share * depth, axis=0)
-    variance = np.sum(share**2 / np.where(alive, weight, np.inf), axis=0)
-    merged_weight = 1 / np.where(variance > 0, variance, np.inf)
+
+    def average(values: Floats, weights: Floats) -> tuple[Floats, Floats]:
+        variance = np.sum(share**2 / np.where(alive, weights, np.inf), axis=0)
+        return np.sum(share * values, axis=0), 1 / np.where(variance > 0, variance, np.inf)
+
+    merged = (*average(depth, weight), *average(reference, reference_weight))
     visit_share = share.mean(axis=1)
     # Limb darkening misleads every visit alike, so doubts do not average down.
     merged_doubt = np.sum(share * doubt, axis=0)
-    offset = np.sum(weight * (depth - mean), axis=1) / weight.sum(axis=1)
+    offset = np.sum(weight * (depth - merged[0]), axis=1) / weight.sum(axis=1)
     allowed = np.hypot(error, np.median(doubt, axis=1)) * np.sqrt(1 - visit_share)
     if np.any(np.abs(offset) > _DISAGREEMENT * allowed):
         flags.add(Flag.VISITS_DISAGREE)
         merged_doubt = np.hypot(merged_doubt, np.abs(offset).max())
     level_error = np.linalg.norm(visit_share * error)
-    return (mean, merged_weight, merged_doubt, level_error, visit_share @ extra), frozenset(flags)
+    return (*merged, merged_doubt, level_error, visit_share @ extra), frozenset(flags)

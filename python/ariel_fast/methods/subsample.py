@@ -21,7 +21,7 @@ from ariel_fast.learning.folds import out_of_fold
 from ariel_fast.learning.trees import TreeSigma
 from ariel_fast.methods.flat_transit import ChannelDepths, FlatTransitMethod, Predicted
 from ariel_fast.methods.raw_depths import ARIEL_CHANNELS, RawDepths
-from ariel_fast.methods.visit import Visit, moving_mean
+from ariel_fast.methods.visit import Visit, smoothed_slope
 
 DETECTOR_FRAMES = 100
 DEGREES = (2, 3, 4)
@@ -69,11 +69,9 @@ class Subsample(FlatTransitMethod):
             extra[:, channels] += draws.record(own[channels], held[channels], weight)
         extra /= len(self.sizes)
         if len(alive) < len(own):
-            known = channels[::-1]
-            extra = np.array(
-                [np.interp(visit.wavelength, visit.wavelength[known], row[known]) for row in extra]
-            )
-        return ChannelDepths(own, variance, np.nan_to_num(extra.ravel()))
+            known, at = channels[::-1], np.nan_to_num(visit.wavelength)
+            extra = np.array([np.interp(at, at[known], row[known]) for row in extra])
+        return ChannelDepths(own, variance, extra.ravel())
 
     def _stand_in(self, depth: Floats) -> Floats:
         return np.repeat([np.nanmedian(depth), 0], len(depth))
@@ -103,7 +101,7 @@ class Subsample(FlatTransitMethod):
 def detect_phases(visit: Visit) -> Window:
     """The ramps' middles are where the slope is extreme; a hinge gives the first one's start."""
     x, width = visit.x, visit.rows(DETECTOR_FRAMES)
-    slope = np.gradient(moving_mean(visit.white, width))
+    slope = smoothed_slope(visit.white, width)
     p1, p2, p3, p4 = visit.rows_at(visit.transit.fit.window.contacts())
     ingress, egress = p1 + slope[p1 : p2 + 1].argmin(), p3 + slope[p3 : p4 + 1].argmax()
     start = x[_hinge(x[: ingress + 1], visit.white[: ingress + 1])]

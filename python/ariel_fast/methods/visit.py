@@ -1,12 +1,13 @@
 """One visit, made ready for the methods that assume a flat transit."""
 
+import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ariel_fast._core import kernels
+from ariel_fast._core import kernels, published
 from ariel_fast.base.arrays import Floats
 from ariel_fast.base.errors import InputError
 from ariel_fast.data.curves import LightCurves
@@ -45,6 +46,7 @@ class Visit:
         sensor: (channels,) a number for each sensor.
         weights: (channels,) shares in the white curve. Only the largest sensor has any.
         white: (times,) near 1.
+        white_error: Of the white curve's depth, from noise and the foreground.
         flags: Those of the curves, and what was found here.
         doubt: (channels,) the error of a depth that broken assumptions may cause.
         shared: Results that methods leave for each other.
@@ -53,8 +55,9 @@ class Visit:
     def __init__(self, curves: LightCurves) -> None:
         self.wavelength, self.time, self.flux = curves.wavelength, curves.time, curves.flux
         self.flags = set(curves.flags)
-        self.sensor = _number_sensors(curves.sensor)
+        self.sensor = _number_sensors(curves.sensor, curves.wavelength)
         self.shared: dict[str, object] = {}
+        self._window_depths: tuple[Floats, Floats] | None = None
         if not (np.isfinite(self.time).all() and (self.time[1:] >= self.time[:-1]).all()):
             self._keep(np.argsort(self.time, kind="stable")[: np.isfinite(self.time).sum()])
         self._average_channels()
@@ -70,6 +73,10 @@ class Visit:
         self.x: Floats = (self.time - self.time[0]) * (2 / (self.time[-1] - self.time[0])) - 1
         self.transit = check_transit(self.x, self.white)
         self.flags |= self.transit.flags
+        foreground = curves.foreground_err @ np.where(
+            self.weights > 0, self.weights / self.level, 0
+        )
+        self.white_error = math.hypot(self.transit.error, *self.transit.depth * foreground)
         # Limbs darken roughly as 1 / wavelength in the visible and near infrared.
         darkening = self.transit.darkening * np.fmax(2 / np.fmax(self.wavelength, 0.5), 1)
         self.doubt: Floats = np.hypot(self.transit.doubt, darkening)
@@ -113,9 +120,11 @@ class Visit:
 
     def window_depths(self) -> tuple[Floats, Floats]:
         """Each channel's depth in the white curve's window, and its variance."""
-        fit = self.transit.fit
-        amounts, variance = self.fit_channels(fit.derivatives(self.x)[: len(fit.drift) + 1])
-        return fit.depth + amounts[-1], variance
+        if self._window_depths is None:
+            fit = self.transit.fit
+            amounts, variance = self.fit_channels(fit.derivatives(self.x)[: len(fit.drift) + 1])
+            self._window_depths = fit.depth + amounts[-1] / amounts[0] * fit.drift[0], variance
+        return self._window_depths
 
     def _keep(self, rows: NDArray[np.intp]) -> None:
         self.time, self.flux = self.time[rows], self.flux[rows]
@@ -144,16 +153,24 @@ def moving_mean(values: Floats, width: int) -> Floats:
     """The mean of `width` samples around each one, or of fewer at the ends."""
     if width == 1:
         return values
-    box = np.ones(width)
-    return np.convolve(values, box, "same") / np.convolve(np.ones(len(values)), box, "same")
+    one_run = np.zeros(len(values), np.intp)
+    return published.smooth_spectra(values, np.ones(len(values)), one_run, [width])[0][0]
 
 
-def _number_sensors(names: NDArray[np.str_]) -> NDArray[np.intp]:
-    numbers = np.zeros(len(names), np.intp)
-    starts = np.flatnonzero(names[1:] != names[:-1]) + 1
+def smoothed_slope(values: Floats, width: int) -> Floats:
+    """The step of the moving mean from each sample to the next. The last one is 0."""
+    smooth, slope = moving_mean(values, width), np.zeros(len(values))
+    np.subtract(smooth[1:], smooth[:-1], out=slope[:-1])
+    return slope
+
+
+def _number_sensors(names: NDArray[np.str_], wavelength: Floats) -> NDArray[np.intp]:
+    """From 0, in order of each sensor's shortest wavelength."""
+    order, numbers = np.argsort(wavelength, kind="stable"), np.zeros(len(names), np.intp)
+    names = names[order]
     known = dict.fromkeys(names[:1].tolist(), 0)
-    for start in starts:
-        numbers[start:] = known.setdefault(names[start], len(known))
+    for start in np.flatnonzero(names[1:] != names[:-1]) + 1:
+        numbers[order[start:]] = known.setdefault(names[start], len(known))
     return numbers
 
 
