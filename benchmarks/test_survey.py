@@ -22,6 +22,11 @@ def few_curves(tmp_path_factory):
     return ariel_fast.simulate(folder, planets=20, curves=True, progress=False)
 
 
+@pytest.fixture
+def few_raw(simulated, quick):
+    return simulated(2025, 1 if quick else 4)
+
+
 def random_submission(planets):
     depth = np.random.default_rng(0).uniform(0.01, 0.02, (planets, 283))
     return list(range(planets)), depth, depth / 300
@@ -36,9 +41,9 @@ def test_predict_from_curves(bench, quick, tmp_path):
     shutil.rmtree(curves)
 
 
-def test_commands_on_raw_files(bench, quick, simulated, tmp_path):
+def test_commands_on_raw_files(bench, quick, few_raw, tmp_path):
     visits = 1 if quick else 16
-    raw = linked(simulated(2025, 4), tmp_path / "raw", visits)
+    raw = linked(few_raw, tmp_path / "raw", visits)
     size, curves = f"a visit, in a whole command over {visits}", tmp_path / "curves"
     signals = list(raw.glob("train/0/*_signal_0.parquet"))
 
@@ -54,9 +59,9 @@ def test_commands_on_raw_files(bench, quick, simulated, tmp_path):
         case.command("calibrate", raw, "-o", curves, threads=(2,), once=True)
 
 
-def test_info(bench, quick, simulated, tmp_path):
+def test_info(bench, quick, few_raw, tmp_path):
     visits = 10 if quick else 1100
-    raw = linked(simulated(2025, 4), tmp_path / "raw", visits)
+    raw = linked(few_raw, tmp_path / "raw", visits)
     bench("ariel-fast info", f"{visits:,} raw visits").command("info", raw, threads=(1,))
 
 
@@ -87,10 +92,10 @@ def test_write_submission(bench, quick, tmp_path):
     case.peer("Polars", lambda: pl.DataFrame(values, COLUMNS).write_csv(path))
 
 
-def test_dask_overhead(bench, quick, simulated, few_curves, tmp_path):
+def test_dask_overhead(bench, quick, few_raw, few_curves, tmp_path):
     """Two running workers against two threads. Starting the workers is not timed."""
     pytest.importorskip("distributed")
-    cases = [("raw", simulated(2025, 4), 16), ("curves", few_curves, 1000)]
+    cases = [("raw", few_raw, 16), ("curves", few_curves, 500)]
     with open_client(None, workers=2, threads=2) as client:
         for kind, original, visits in cases[quick:]:
             data = linked(original, tmp_path / kind, 2 if quick else visits)

@@ -39,6 +39,7 @@ def open_client(scheduler: Any, workers: int | None, threads: int) -> Iterator[A
             yield client
     else:
         with (
+            _silenced(logging.getLogger("distributed")),
             _local_cluster(distributed, workers, threads) as cluster,
             distributed.Client(cluster, set_as_default=False) as client,
         ):
@@ -93,6 +94,17 @@ def map_on_cluster(
     finally:
         for _, future in pending:
             future.release()
+
+
+@contextmanager
+def _silenced(logger: logging.Logger) -> Iterator[None]:
+    """Dask's own `silence_logs` ends with the first worker to close, before the scheduler does."""
+    level = logger.level
+    logger.setLevel(logging.CRITICAL)
+    try:
+        yield
+    finally:
+        logger.setLevel(level)
 
 
 def _local_cluster(distributed: Any, workers: int, threads: int) -> Any:
