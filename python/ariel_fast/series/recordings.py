@@ -78,7 +78,7 @@ def _shape_of(data: bytes, path: str | os.PathLike[str]) -> Shape:
         )
     except csv.Error as error:
         raise InputError(f"{path}: not a table: {error}") from error
-    if shape is None:
+    if shape is None or b"\0" in data[:4096]:
         raise InputError(f"{path}: not a text table of {SIGNAL} and {TIME_LEFT}")
     return shape
 
