@@ -61,7 +61,7 @@ def test_the_doubtful_come_first_with_their_causes(page):
     data = blocks(page)
     rows = data["overview"]["rows"]
     assert [row["status"] for row in rows[:2]] == ["failed", "damaged"]
-    assert f"{rows[1]['id']}_1.npz" in rows[1]["cause"]
+    assert rows[1]["cause"].startswith(f"visit 1: {rows[1]['id']}_1.npz")
     assert [len(data[f"planet-{row['id']}"]["visits"]) for row in rows] == [0, 1, 2, 2, 2]
 
 

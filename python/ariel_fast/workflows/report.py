@@ -83,7 +83,7 @@ def report(
     findings = Findings(
         title or (source.root.resolve().name if source.root else "Light curves"),
         method.name,
-        prediction,
+        _without_folder(prediction, source.root),
         _titled_sketches(source, sketched),
         {planet: depth for planet, depth in rows if planet in prediction},
         year if channels == CHANNELS else None,
@@ -106,6 +106,13 @@ def _read_truth(source: Source, labels: "TableLike | Labels | None") -> Labels |
     if labels is not None and set(truth.ids).isdisjoint(source.planets):
         raise InputError(f"{truth.name}: none of its planets is in {source.name}")
     return truth
+
+
+def _without_folder(prediction: Prediction, root: Path | None) -> Prediction:
+    """A page gets passed around, so it names files without saying where the data is kept."""
+    prefix = f"{root}{os.sep}" if root else ""
+    faults = [fault._replace(cause=fault.cause.replace(prefix, "")) for fault in prediction.faults]
+    return Prediction(prediction, faults, prediction.year)
 
 
 def _titled_sketches(source: Source, sketched: Measured) -> dict[int, dict[str, Arrays]]:

@@ -1,6 +1,6 @@
 // The heading, the table of planets and the calibration plot.
 
-const ROWS_AT_ONCE = 200;
+const ROWS_AT_ONCE = 120;
 const COLUMNS = [
   { key: "id", title: "Planet", order: (row) => Number(row.id) },
   { key: "status", title: "Status", hint: "The most doubtful first", order: (row) => row.rank },

@@ -26,8 +26,12 @@ const svg = (tag, attributes = {}, ...children) =>
 const definitions = (pairs) =>
   pairs.map(([name, value]) => html("div", {}, html("dt", {}, name), html("dd", {}, value)));
 
-const fixed = (value, decimals) =>
-  value.toLocaleString("en", { minimumFractionDigits: decimals, maximumFractionDigits: decimals });
+const formats = []; // each takes long to make
+
+function fixed(value, decimals) {
+  formats[decimals] ??= new Intl.NumberFormat("en", { minimumFractionDigits: decimals, maximumFractionDigits: decimals });
+  return formats[decimals].format(value);
+}
 
 // The range of some series, with a margin.
 function extent(series, margin = 0.06) {
