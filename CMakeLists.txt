@@ -8,6 +8,9 @@ option(ARIEL_FAST_NATIVE "Build for this CPU alone, instead of choosing code at 
 option(ARIEL_FAST_SANITIZE "Build with the address and undefined-behaviour sanitizers" OFF)
 option(ARIEL_FAST_WERROR "Treat compiler warnings as errors" OFF)
 set(ARIEL_FAST_OPENMP AUTO CACHE STRING "Use OpenMP: AUTO, ON or OFF")
+# A compiler cache saves more than this does, and cannot keep what is built this way.
+string(COMPARE EQUAL "${CMAKE_CXX_COMPILER_LAUNCHER}" "" ariel_fast_uncached)
+option(ARIEL_FAST_PRECOMPILE "Parse Eigen and pybind11 once for all files" ${ariel_fast_uncached})
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "The build type" FORCE)
@@ -39,6 +42,9 @@ add_library(ariel_fast_core STATIC ${core_sources} $<TARGET_OBJECTS:ariel_fast_r
 add_library(ariel_fast::core ALIAS ariel_fast_core)
 target_link_libraries(ariel_fast_core PRIVATE $<BUILD_INTERFACE:Eigen3::Eigen>)
 target_link_options(ariel_fast_core INTERFACE ${ariel_fast_sanitizers})
+if(ARIEL_FAST_PRECOMPILE)
+  target_precompile_headers(ariel_fast_core PRIVATE <Eigen/Core> <map> <optional> <span> <variant>)
+endif()
 
 foreach(target ariel_fast_runtime ariel_fast_core)
   ariel_fast_compile_options(${target})

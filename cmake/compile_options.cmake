@@ -13,6 +13,11 @@ function(ariel_fast_compile_options target)
   # Never -ffast-math, which compiles isnan to false.
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wshadow -fno-math-errno -fno-trapping-math
                                            -fopenmp-simd)
+  if(CMAKE_CXX_COMPILER_ID MATCHES "Clang")
+    # `omp simd` is only a hint, and & on booleans keeps a loop free of branches.
+    target_compile_options(${target} PRIVATE -Wno-pass-failed -Wno-bitwise-instead-of-logical
+                                             -Wno-unknown-warning-option)
+  endif()
   if(ARIEL_FAST_WERROR)
     target_compile_options(${target} PRIVATE -Werror)
   endif()
@@ -20,7 +25,7 @@ function(ariel_fast_compile_options target)
     target_compile_options(${target} PRIVATE -march=native)
   endif()
   if(ARIEL_FAST_SANITIZE)
-    target_compile_options(${target} PRIVATE ${ariel_fast_sanitizers} -O1 -g1 -UNDEBUG)
+    target_compile_options(${target} PRIVATE ${ariel_fast_sanitizers} -O0 -g1 -UNDEBUG)
     target_compile_definitions(${target} PRIVATE _GLIBCXX_ASSERTIONS)
   endif()
   if(ARIEL_FAST_NATIVE OR ARIEL_FAST_SANITIZE)
