@@ -51,6 +51,7 @@ struct Visit {
     take("limb_sigma", known.limb_sigma);
     take("limb_scatter", known.limb_scatter);
     take("uniform_chance", known.uniform_chance);
+    take("quadratic_chance", known.quadratic_chance);
     take("temperature", known.temperature);
     take("drift_degree", known.drift_degree);
     take("independent", known.independent);

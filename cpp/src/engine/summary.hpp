@@ -33,7 +33,8 @@ struct Summary {
 
   struct Figures {
     OrbitFrame frame;
-    double origin, flags, drift_terms, period_known, listed, uniform_chance, temperature;
+    double origin, flags, drift_terms, period_known, listed, uniform_chance, quadratic_chance;
+    double temperature;
     double white_depth, reduced_chi2, white_rms, red_noise, outliers, significance;
   } figures = {};
 

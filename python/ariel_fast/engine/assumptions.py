@@ -12,6 +12,7 @@ from ariel_fast.data.star import StarInfo
 _LISTED_A_RS, _LISTED_IMPACT = 0.04, 0.05
 # A challenge that describes its stars darkens their limbs, and one that does not, does not.
 _UNIFORM_IF_DESCRIBED, _UNIFORM_IF_NOT = 0.02, 0.9
+_QUADRATIC = 0.5
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -29,6 +30,7 @@ class Assumptions:
         limb_sigma: The uncertainty of `limb`.
         limb_scatter: The sigma of each channel's own u1 and u2 about a smooth curve in wavelength.
         uniform_chance: The prior probability that the star has no limb darkening at all.
+        quadratic_chance: That any limb darkening is exactly quadratic, as a simulator's may be.
         temperature: The star's, in K. A batch learns how limb darkening follows it.
         drift_degree: The highest degree of the drift in time. The data choose below it.
         independent: Gives every channel a free slope in time.
@@ -46,6 +48,7 @@ class Assumptions:
     limb_sigma: float = 0.0
     limb_scatter: float | None = None
     uniform_chance: float = 0.0
+    quadratic_chance: float = 0.0
     temperature: float | None = None
     drift_degree: int = 8
     independent: bool = False
@@ -56,7 +59,9 @@ class Assumptions:
         period, a_rs, inclination = star.period or 0, star.a_rs or 0, star.inclination or 0
         if not (0 < period < math.inf and 1.5 < a_rs < math.inf and 0 < inclination < 180):
             chance = _UNIFORM_IF_NOT if star.temperature is None else _UNIFORM_IF_DESCRIBED
-            return cls(uniform_chance=chance, temperature=star.temperature)
+            return cls(
+                uniform_chance=chance, quadratic_chance=_QUADRATIC, temperature=star.temperature
+            )
         # Without the periastron, an eccentricity only makes the speed and distance less certain.
         eccentricity = star.eccentricity if 0 <= star.eccentricity < 1 else 0.5
         impact = min(abs(a_rs * math.cos(math.radians(inclination))), 1.0)
@@ -66,5 +71,6 @@ class Assumptions:
             impact=Estimate(impact, math.hypot(_LISTED_IMPACT, impact * eccentricity)),
             listed=True,
             uniform_chance=_UNIFORM_IF_DESCRIBED,
+            quadratic_chance=_QUADRATIC,
             temperature=star.temperature,
         )

@@ -51,7 +51,8 @@ struct Assumptions {
   double limb_sigma = 0;  ///< of a given `limb`
   /// Of each channel's own u1 and u2 about a smooth curve in wavelength.
   std::optional<double> limb_scatter = {};
-  double uniform_chance = 0;               ///< that the star has no limb darkening at all
+  double uniform_chance = 0;    ///< that the star has no limb darkening at all
+  double quadratic_chance = 0;  ///< that any limb darkening is exactly quadratic, as when simulated
   std::optional<double> temperature = {};  ///< the star's, in K, to which a batch relates the limb
 
   int drift_degree = 8;      ///< the highest; the data choose below it

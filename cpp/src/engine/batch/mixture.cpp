@@ -47,16 +47,22 @@ Vector responsibilities(const Vector& prior, const Vector& log_evidence) {
 MixtureWeights::MixtureWeights(const Matrix& log_evidence, const std::vector<bool>& teaching,
                                const Vector& start, double strength)
     : log_evidence_(log_evidence), teaching_(teaching), start_(strength * start), counts_(start_) {
-  constexpr int kRounds = 30;
+  constexpr int kRounds = 12;
   Matrix evidence =
       (log_evidence.colwise() - log_evidence.rowwise().maxCoeff()).array().max(-300.0).exp();
   for (Index sample = 0; sample < evidence.rows(); ++sample) {
     if (!teaching[sample] || !evidence.row(sample).allFinite()) evidence.row(sample).setZero();
   }
+  // Each sample is shared out by the counts of the others alone, or it would vote for itself.
+  own_ = Matrix::Zero(evidence.rows(), evidence.cols());
   for (int round = 0; round < kRounds; ++round) {
-    const Vector inverse = times(evidence, counts_).cwiseMax(1e-300).cwiseInverse();
-    if (round + 1 == kRounds) own_ = inverse.asDiagonal() * evidence * counts_.asDiagonal();
-    counts_ = start_ + counts_.cwiseProduct(t_times(evidence, inverse));
+    for (Index sample = 0; sample < evidence.rows(); ++sample) {
+      auto own = own_.row(sample).transpose();
+      counts_ = (counts_ - own).cwiseMax(start_);
+      own = counts_.cwiseProduct(evidence.row(sample).transpose());
+      own /= std::max(own.sum(), 1e-300);
+      counts_ += own;
+    }
   }
 }
 

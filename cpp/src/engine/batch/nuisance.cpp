@@ -12,7 +12,7 @@ namespace {
 
 constexpr Index kFewestTeachers = 16, kMostTeachers = 500;
 // How many planets the mixture's first weights count as.
-constexpr double kGenericStrength = 2, kStoredStrength = 20;
+constexpr double kGenericStrength = 6, kStoredStrength = 20;
 constexpr double kSolarTemperature = 5772, kTemperatureUnit = 1000;
 
 struct Mixture {
@@ -34,12 +34,23 @@ Mixture generic_limb(const PlanetFit& planet) {
   const Index size = prior.mean.size();
   const double uniform = planet.leader().figures.uniform_chance;
   Mixture mixture;
-  mixture.add(centred(Matrix::Identity(size, size), Vector{{1, 2.5}}),
-              (1 - uniform) * Vector{{0.9, 0.1}});
-  Family none = centred(Matrix(0, size), Vector::Ones(1));
-  none.mean = -Inverse(times_t(prior.root, prior.root)).solve(prior.mean);
-  none.mean = t_times(prior.root, none.mean);
-  mixture.add(std::move(none), Vector::Constant(1, uniform));
+  const double quadratic = (1 - uniform) * planet.leader().figures.quadratic_chance;
+  const Vector scales{{1, 2.5}}, chances{{0.9, 0.1}};
+  const Matrix to_units = Inverse(times_t(prior.root, prior.root)).root;
+  // The generic prior, with the parameters that are not `kept` at zero.
+  const auto keeping = [&](const Vector& kept, const Vector& with_scales) {
+    Family family =
+        centred(times_t(Matrix(prior.root.transpose() * kept.asDiagonal()), to_units), with_scales);
+    if (kept.isZero()) family.root.resize(0, size);
+    family.mean = times(to_units, Vector(prior.mean.cwiseProduct(kept) - prior.mean));
+    return family;
+  };
+  Vector kept = Vector::Ones(size);
+  mixture.add(keeping(kept, scales), (1 - uniform - quadratic) * chances);
+  for (const Sensor& sensor : planet.layout().sensors)
+    kept.segment(sensor.first_limb + 2 * sensor.orders(), 2).setZero();
+  mixture.add(keeping(kept, scales), quadratic * chances);
+  mixture.add(keeping(Vector::Zero(size), Vector::Ones(1)), Vector::Constant(1, uniform));
   return mixture;
 }
 

@@ -52,8 +52,9 @@ void check(const Curves& curves, const Assumptions& known) {
   require(known.limb_sigma >= 0 && std::isfinite(known.limb_sigma) &&
               known.limb_scatter.value_or(0) >= 0,
           "the limb's sigma and scatter must be zero or more");
-  require(known.uniform_chance >= 0 && known.uniform_chance < 1,
-          "uniform_chance must be from 0 to below 1");
+  for (const double chance : {known.uniform_chance, known.quadratic_chance}) {
+    require(chance >= 0 && chance < 1, "a chance must be from 0 to below 1");
+  }
   require(known.drift_degree >= 0 && known.drift_degree <= kHighestDriftDegree,
           "the drift's degree must be from 0 to 12");
 }
@@ -66,8 +67,8 @@ struct Visit {
       const Sensor& sensor = layout.sensors[at];
       SensorCurves gathered = gather_sensor(curves, rows, sensor, execution);
       if (!gathered.alive()) continue;
-      Matrix terms = typical_terms(sensor.wavelength);
-      terms.bottomRows(2).setZero();  // the quadratic law is quicker, and near enough to start from
+      Matrix terms = (1 - assumptions.uniform_chance) * typical_terms(sensor.wavelength);
+      if (assumptions.quadratic_chance > 0) terms.bottomRows(2).setZero();
       if (!assumptions.limb.empty())
         terms = terms_of_coefficients(assumptions.limb, sensor.channels);
       require(terms.allFinite() && disc_flux(terms).minCoeff() > 0.3,
@@ -104,8 +105,8 @@ WhiteCurve white_curve(const Curves& curves, const Visit& visit, const WhiteFit&
                  visit.rows.origin + fit.solution.parameters[kMidTime],
                  fit.duration()};
   Matrix slopes;
-  const Vector transit =
-      transit_and_slopes(fit.problem, fit.solution.parameters, fit.leader, 2, slopes);
+  const Vector transit = transit_and_slopes(fit.problem, fit.solution.parameters, fit.leader,
+                                            Purpose::kSearch, slopes);
   const Vector baseline = 1 + fitted_baseline(series, transit).array();
   const double level = baseline.mean();
   for (Index row = 0; row < visit.rows.size(); ++row) {
@@ -182,6 +183,7 @@ Summary begin_summary(const Curves& curves, const Assumptions& assumptions, cons
   figures.period_known = assumptions.period.has_value();
   figures.listed = assumptions.listed && !(fit.flags & kOrbitMismatch);
   figures.uniform_chance = assumptions.uniform_chance;
+  figures.quadratic_chance = assumptions.quadratic_chance;
   figures.temperature = assumptions.temperature.value_or(std::nan(""));
   figures.white_depth = square(fit.radius(fit.leader));
   return summary;
@@ -234,12 +236,11 @@ VisitSummary measure_visit(const Curves& curves, const Assumptions& assumptions,
   }
   require(!measured.empty(), kNothingUsable);
   const bool has_transit = figures.significance > kLeastSignificance;
-  summarise(curves, visit.layout, fit, has_transit ? nonlinear_depth_variance(fit) : 0, measured,
-            summary);
-  if (!has_transit) {
-    forget_transit(summary);
-    flags = kNoTransit;
-  }
+  summarise(curves, visit.layout, fit, measured, summary);
+  if (!has_transit) flags = kNoTransit;
+  // Where nothing was searched for, even a faint depth is a measurement.
+  const bool foretold = assumptions.mid_time && assumptions.a_rs && !assumptions.listed;
+  if (!has_transit && !foretold) forget_transit(summary);
   if (figures.outliers > kManyOutliers) flags |= kOutliers;
   if (!summary.variance.allFinite()) flags |= kDeadChannels;
   figures.flags = flags;

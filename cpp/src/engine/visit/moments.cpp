@@ -211,7 +211,8 @@ class Reducer {
 Shapes::Shapes(const WhiteFit& fit, Index curve, const Vector& row_weight)
     : drift_terms(fit.problem.rows.drift_terms) {
   const Matrix& baseline = fit.problem.rows.baseline;
-  transit = transit_and_slopes(fit.problem, fit.solution.parameters, curve, kLimbTerms, over_time);
+  transit =
+      transit_and_slopes(fit.problem, fit.solution.parameters, curve, Purpose::kShapes, over_time);
   over_time.row(kDepthShape) /= 2 * fit.radius(curve);
   over_time.conservativeResize(kLevelShape + baseline.rows(), Eigen::NoChange);
   over_time.bottomRows(baseline.rows()) = baseline;

@@ -87,8 +87,7 @@ double transit_significance(const Shapes& shapes, const Modes& modes) {
 }
 
 void summarise(const Curves& curves, const Layout& layout, const WhiteFit& fit,
-               double nonlinear_variance, const std::vector<MeasuredSensor>& measured,
-               Summary& summary) {
+               const std::vector<MeasuredSensor>& measured, Summary& summary) {
   const Index terms = fit.problem.rows.drift_terms, patterns = curves.foreground_err.rows;
   const Index size = kOrbitParameters + layout.limb_parameters + terms * std::ssize(layout.sensors);
   Index total = 0;
@@ -101,7 +100,7 @@ void summarise(const Curves& curves, const Layout& layout, const WhiteFit& fit,
   summary.mode_covariance = Matrix::Zero(total, total);
   summary.nuisance = {Matrix::Zero(size, size), Vector::Zero(size)};
   Matrix scale_errors = Matrix::Zero(patterns + 1, total);
-  const double nonlinear = std::sqrt(nonlinear_variance) / square(fit.radius(fit.leader));
+  const double nonlinear = std::sqrt(fit.nonlinear_variance) / square(fit.radius(fit.leader));
 
   Index first = 0;
   for (const MeasuredSensor& each : measured) {

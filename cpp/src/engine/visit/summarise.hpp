@@ -18,8 +18,7 @@ double transit_significance(const Shapes& shapes, const Modes& modes);
 
 /// Fills in the depths and the nuisance likelihood.
 void summarise(const Curves& curves, const Layout& layout, const WhiteFit& fit,
-               double nonlinear_variance, const std::vector<MeasuredSensor>& measured,
-               Summary& summary);
+               const std::vector<MeasuredSensor>& measured, Summary& summary);
 
 /// Forgets all that a visit without a transit seemed to say: the planet may have been in front of
 /// the star throughout, or never.

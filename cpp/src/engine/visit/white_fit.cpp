@@ -4,6 +4,7 @@
 #include <cmath>
 #include <stdexcept>
 
+#include "engine/visit/depth_profile.hpp"
 #include "engine/visit/dips.hpp"
 
 namespace ariel_fast::engine {
@@ -11,7 +12,8 @@ namespace {
 
 constexpr double kOutlier = 5;        // sigmas
 constexpr double kMostClipped = 0.1;  // of the rows
-constexpr double kAnyRadius = 0.3, kAnyLimb = 0.2;
+constexpr double kAnyRadius = 0.3;
+constexpr int kMostRefits = 4;
 constexpr double kWrongOrbitOdds = 4;  // in log evidence, against the listed orbit being wrong
 constexpr double kMedianToSigma = 1.4826, kQuietest = 1e-8;
 
@@ -30,6 +32,17 @@ double noise_from_steps(const Vector& values, const Vector& weight) {
   double sum = 0;
   for (const double step : steps) sum += square(std::min(step, limit));
   return std::max(std::sqrt(sum / static_cast<double>(steps.size())), kQuietest);
+}
+
+// The prior on a white curve's limb terms. It is wide: the linear stage applies the real one.
+Matrix limb_root(const Assumptions& known) {
+  if (!known.limb.empty()) return Vector{{known.limb_sigma, known.limb_sigma, 0}}.asDiagonal();
+  return Matrix{{0.16, 0, 0}, {-0.09, 0.13, 0}, {0, 0, known.quadratic_chance > 0 ? 0 : 0.35}};
+}
+
+bool is_partial(const WhiteFit& fit) {
+  const double half = fit.problem.rows.span() / 2;
+  return std::abs(fit.solution.parameters[kMidTime] - half) + fit.duration() / 2 > half;
 }
 
 class Search {
@@ -52,7 +65,13 @@ class Search {
       if (assumptions_.listed) try_start(unlisted, dip, 0.3, kWrongOrbitOdds);
       if (!cut && settled()) return;
     }
-    if (settled() || dips.empty()) return;
+    if (dips.empty() || (settled() && !is_partial(fit_))) return;
+    // No box fits a transit that both ends cut off, and the part that is seen understates it.
+    const Vector& values = problem.curves[fit_.leader].values;
+    const double span = problem.rows.span(), beyond = std::max(expected - span, 0.02 * span) / 2;
+    try_start(assumptions_, {-beyond, span + beyond, 1.3 * (values.maxCoeff() - values.minCoeff())},
+              given[kImpactSquared], 0);
+    if (settled()) return;
     for (const double impact : {0.1, 0.85, 1.0}) {
       try_start(assumptions_.listed ? unlisted : assumptions_, dips[0], square(impact),
                 assumptions_.listed ? kWrongOrbitOdds : 0);
@@ -90,11 +109,12 @@ class Search {
     Prior prior{Vector(size), Matrix::Zero(size, size)};
     prior.mean.head(kOrbitParameters) = of_orbit.mean;
     prior.root.topLeftCorner(kOrbitParameters, kOrbitParameters) = of_orbit.root;
-    const double limb = known.limb.empty() ? kAnyLimb : known.limb_sigma;
+
     for (Index curve = 0; curve < std::ssize(problem.curves); ++curve) {
       const Index first = parameter_at(curve, 0);
-      prior.mean.segment(first, kCurveParameters) << radius, problem.curves[curve].limb.head(2);
-      prior.root.diagonal().segment(first, kCurveParameters) << kAnyRadius, limb, limb;
+      prior.mean.segment(first, kCurveParameters) << radius, problem.curves[curve].limb.head(3);
+      prior.root(first, first) = kAnyRadius;
+      prior.root.block(first + 1, first + 1, 3, 3) = limb_root(known);
     }
     Vector start = prior.mean;
     start.head(kOrbitParameters) = orbit;
@@ -132,7 +152,8 @@ class Search {
 bool reweigh(WhiteFit& fit, Index curve, const Vector& relative) {
   WhiteSeries& series = fit.problem.curves[curve];
   Matrix slopes;
-  const Vector transit = transit_and_slopes(fit.problem, fit.solution.parameters, curve, 2, slopes);
+  const Vector transit =
+      transit_and_slopes(fit.problem, fit.solution.parameters, curve, Purpose::kSearch, slopes);
   const Vector misfit =
       ((1 + series.values.array()) / transit.array() - 1 - fitted_baseline(series, transit).array())
           .abs() *
@@ -159,11 +180,21 @@ bool reweigh(WhiteFit& fit, Index curve, const Vector& relative) {
   return changed;
 }
 
+void refit_with_residual_noise(WhiteFit& fit, const std::vector<Vector>& relative) {
+  for (int refit = 0; refit < kMostRefits; ++refit) {
+    bool changed = false;
+    for (Index curve = 0; curve < std::ssize(relative); ++curve) {
+      changed = reweigh(fit, curve, relative[curve]) || changed;
+    }
+    if (!changed) break;
+    fit.solution = minimise(fit.problem, fit.solution.prior, fit.solution.parameters);
+  }
+}
+
 }  // namespace
 
 WhiteFit fit_white(const Rows& rows, const std::vector<SensorCurves>& sensors,
                    const std::vector<Vector>& limbs, const Assumptions& assumptions) {
-  constexpr int kMostRefits = 4;
   WhiteFit fit{{rows, OrbitFrame::of(assumptions, rows.span()), {}}, {}};
   std::vector<WhiteSeries>& curves = fit.problem.curves;
   std::vector<Vector> relative;
@@ -178,13 +209,16 @@ WhiteFit fit_white(const Rows& rows, const std::vector<SensorCurves>& sensors,
   Search search(fit, assumptions);
   search.run();
   if (!search.found()) throw std::invalid_argument("no transit is possible with the given orbit");
-  for (int refit = 0; refit < kMostRefits; ++refit) {
-    bool changed = false;
-    for (Index curve = 0; curve < std::ssize(curves); ++curve) {
-      changed = reweigh(fit, curve, relative[curve]) || changed;
-    }
-    if (!changed) break;
-    fit.solution = minimise(fit.problem, fit.solution.prior, fit.solution.parameters);
+  refit_with_residual_noise(fit, relative);
+
+  for (int restart = 0;
+       restart < kMostRefits && (is_partial(fit) || may_be_skewed(fit.solution, fit.leader));
+       ++restart) {
+    const DepthProfile profile = profile_depth(fit.problem, fit.solution, fit.leader);
+    fit.nonlinear_variance = profile.excess_variance;
+    if (profile.better.size() == 0) break;
+    fit.solution = minimise(fit.problem, fit.solution.prior, profile.better);
+    refit_with_residual_noise(fit, relative);
   }
 
   fit.log_evidence = fit.solution.log_evidence;
@@ -195,54 +229,10 @@ WhiteFit fit_white(const Rows& rows, const std::vector<SensorCurves>& sensors,
                         (curves[curve].log_determinant + clipped * square(kOutlier)) / 2;
   }
   const Vector& orbit = fit.solution.parameters;
-  if (std::abs(orbit[kMidTime] - rows.span() / 2) + fit.duration() / 2 > rows.span() / 2) {
-    fit.flags |= kPartialTransit;
-  }
+  if (is_partial(fit)) fit.flags |= kPartialTransit;
   if (orbit[kImpactSquared] > square(1 - fit.radius(fit.leader))) fit.flags |= kGrazing;
   if (!fit.solution.converged) fit.flags |= kNotConverged;
   return fit;
-}
-
-double nonlinear_depth_variance(const WhiteFit& fit) {
-  constexpr double kFaint = 0.06, kNegligible = 16, kGrowth = 1.35;
-  constexpr int kMostSteps = 14;
-  const WhiteSolution& best = fit.solution;
-  const Index at = parameter_at(fit.leader, kRadius);
-  const double radius = best.parameters[at], sigma = best.sigma(at);
-  // The ingress fills this share of the transit. At a half, the planet is about to graze.
-  const double chord = std::max(1 - best.parameters[kImpactSquared], 1e-3);
-  const double ingress = 2 * radius / chord * (1 + 4 * best.sigma(kImpactSquared) / chord);
-  if (!(fit.flags & (kPartialTransit | kGrazing | kNotConverged)) && ingress < 0.5 &&
-      sigma < kFaint * radius) {
-    return 0;
-  }
-  // Walk the radius both ways, refit the rest, and integrate with a prior flat in its logarithm.
-  Prior held = best.prior;
-  held.root(at, at) = 0;
-  double mass = 0, moment = 0;
-  for (const double direction : {-1.0, 1.0}) {
-    Vector parameters = best.parameters;
-    double step = std::min(0.8 * sigma / radius, 0.15), density = 1, shift = 0;
-    for (int count = 0; count < kMostSteps; ++count, step = std::min(step * kGrowth, 0.25)) {
-      const double grown = std::exp(direction * step);
-      for (Index curve = 0; curve < std::ssize(fit.problem.curves); ++curve) {
-        parameters[parameter_at(curve, kRadius)] *= grown;
-      }
-      held.mean[at] = parameters[at];
-      const WhiteSolution next = minimise(fit.problem, held, parameters);
-      const double rise = next.cost - best.cost + square(best.whitened[at]);
-      if (!std::isfinite(rise)) break;
-      parameters = next.parameters;
-      const double next_density = std::exp(-std::max(rise, -kNegligible) / 2);
-      const double next_shift = square(parameters[at]) - square(radius);
-      mass += step * (density + next_density) / 2;
-      moment += step * (density * square(shift) + next_density * square(next_shift)) / 2;
-      density = next_density;
-      shift = next_shift;
-      if (rise > kNegligible) break;
-    }
-  }
-  return mass > 0 ? std::max(moment / mass - square(2 * radius * sigma), 0.0) : 0;
 }
 
 }  // namespace ariel_fast::engine

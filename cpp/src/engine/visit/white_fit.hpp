@@ -10,6 +10,7 @@ struct WhiteFit {
   WhiteSolution solution;
   Index leader = 0;  ///< the most precise curve
   double log_evidence = 0;
+  double nonlinear_variance = 0;  ///< of the leader's depth, beyond what a linear model sees
   unsigned flags = 0;
 
   double radius(Index curve) const { return solution.parameters[parameter_at(curve, kRadius)]; }
@@ -19,9 +20,5 @@ struct WhiteFit {
 /// `limbs` holds the four limb terms that each sensor's prior is centred on.
 WhiteFit fit_white(const Rows& rows, const std::vector<SensorCurves>& sensors,
                    const std::vector<Vector>& limbs, const Assumptions& assumptions);
-
-/// The variance of the leader's depth that a linear model misses, when the posterior is far from
-/// Gaussian: in a grazing, cut-off or faint transit. It is zero in any other.
-double nonlinear_depth_variance(const WhiteFit& fit);
 
 }  // namespace ariel_fast::engine

@@ -28,7 +28,7 @@ bool is_physical(const WhiteProblem& problem, const Vector& parameters) {
   for (Index curve = 0; curve < std::ssize(problem.curves); ++curve) {
     const auto own = parameters.segment(parameter_at(curve, 0), kCurveParameters);
     physical = physical && own[kRadius] >= kSmallestRadius && own[kRadius] <= kLargestRadius &&
-               own[kLinearLimb] / 3 + own[kQuadraticLimb] / 6 < 0.7;
+               own[kLinearLimb] / 3 + own[kQuadraticLimb] / 6 + std::abs(own[kRootLimb]) / 10 < 0.8;
   }
   return physical;
 }
@@ -41,10 +41,11 @@ Point evaluate(const WhiteProblem& problem, const Prior& prior, const Vector& wh
   }
   const Index size = whitened.size(), count = problem.rows.size();
   Likelihood data{Matrix::Zero(size, size), Vector::Zero(size)};
-  Matrix slopes, stacked(kSlopes + 1, count), weighted = Matrix::Zero(count, 8);
+  Matrix slopes, stacked(kSlopes + 1, count), weighted(count, kSlopes + 1);
   for (Index curve = 0; curve < std::ssize(problem.curves); ++curve) {
     const WhiteSeries& series = problem.curves[curve];
-    const Vector transit = transit_and_slopes(problem, point.parameters, curve, 2, slopes);
+    const Vector transit =
+        transit_and_slopes(problem, point.parameters, curve, Purpose::kSearch, slopes);
     const Eigen::RowVectorXd ratio = (1 + series.values.array()) / transit.array();
     for (Index at = 0; at < kSlopes; ++at) stacked.row(at) = slopes.row(at).cwiseProduct(ratio);
     stacked.row(kSlopes) = ratio.array() - 1;
@@ -54,8 +55,7 @@ Point evaluate(const WhiteProblem& problem, const Prior& prior, const Vector& wh
       }
     }
     const Matrix explained = times(stacked, series.projector);
-    const Matrix gram =
-        times(stacked, weighted).leftCols(kSlopes + 1) - times_t(explained, explained);
+    const Matrix gram = times(stacked, weighted) - times_t(explained, explained);
     const auto place = [&](Index at) {
       return at + (at >= kOrbitParameters) * curve * kCurveParameters;
     };
@@ -158,19 +158,19 @@ WhiteSolution minimise(const WhiteProblem& problem, const Prior& prior, const Ve
 
 Vector limb_terms(const WhiteProblem& problem, const Vector& parameters, Index curve) {
   Vector terms = problem.curves[curve].limb;
-  terms.head(2) = parameters.segment(parameter_at(curve, kLinearLimb), 2);
+  terms.head(3) = parameters.segment(parameter_at(curve, kLinearLimb), 3);
   return terms;
 }
 
 Vector transit_and_slopes(const WhiteProblem& problem, const Vector& parameters, Index curve,
-                          Index limb_slopes, Matrix& slopes) {
+                          Purpose purpose, Matrix& slopes) {
   const Rows& rows = problem.rows;
   const Orbit orbit = problem.frame.orbit(parameters);
   const double radius = parameters[parameter_at(curve, kRadius)];
-  const LimbDarkening limb = limb_law(limb_terms(problem, parameters, curve), limb_slopes > 2);
-  // While the minimum is sought, an exposure far shorter than the ingress is not worth averaging.
+  const bool exact = purpose == Purpose::kShapes;
+  const LimbDarkening limb = limb_law(limb_terms(problem, parameters, curve), exact);
   const double ingress = 2 * radius / std::sqrt(parameters[kSpeedSquared]);
-  const double exposure = limb_slopes > 2 || rows.exposure > ingress / 8 ? rows.exposure : 0;
+  const double exposure = exact || rows.exposure > ingress / 8 ? rows.exposure : 0;
 
   const auto count = static_cast<std::size_t>(rows.size());
   Vector transit(rows.size());
@@ -181,7 +181,8 @@ Vector transit_and_slopes(const WhiteProblem& problem, const Vector& parameters,
     raw.bottomRows(kLimbTerms) = t_times(law_from_terms(), Matrix(raw.bottomRows(kLimbTerms)));
   }
   const Eigen::RowVectorXd inverse = transit.cwiseMax(1e-3).cwiseInverse();
-  slopes.resize(kOrbitParameters + 1 + limb_slopes, rows.size());
+  slopes.resize(kOrbitParameters + 1 + kLimbTerms, rows.size());
+  slopes.bottomRows(2).setZero();
   const auto take = [&](Index to, Index from, double factor) {
     slopes.row(to) = factor * raw.row(from).cwiseProduct(inverse);
   };
@@ -189,7 +190,7 @@ Vector transit_and_slopes(const WhiteProblem& problem, const Vector& parameters,
   take(kSpeedSquared, kByARs, orbit.a_rs / (2 * parameters[kSpeedSquared]));
   take(kImpactSquared, kByImpactSquared, 1);
   take(parameter_at(0, kRadius), kByRadius, 1);
-  for (Index term = 0; term < limb_slopes; ++term) {
+  for (Index term = 0; term < static_cast<Index>(limb.law); ++term) {
     take(parameter_at(0, kLinearLimb) + term, kByLimb + term, 1);
   }
   return transit.cwiseMax(1e-3);

@@ -7,7 +7,7 @@
 namespace ariel_fast::engine {
 
 /// Parameters are the orbit's, then these for each curve.
-enum CurveParameter : Index { kRadius, kLinearLimb, kQuadraticLimb, kCurveParameters };
+enum CurveParameter : Index { kRadius, kLinearLimb, kQuadraticLimb, kRootLimb, kCurveParameters };
 
 inline Index parameter_at(Index curve, Index which) {
   return kOrbitParameters + curve * kCurveParameters + which;
@@ -51,10 +51,14 @@ WhiteSolution minimise(const WhiteProblem& problem, const Prior& prior, const Ve
 /// The four limb terms of a curve.
 Vector limb_terms(const WhiteProblem& problem, const Vector& parameters, Index curve);
 
+/// The search for a minimum saves time: it takes a short exposure as an instant, and keeps to the
+/// quadratic law, with no slope in the other terms, while those are zero.
+enum class Purpose { kSearch, kShapes };
+
 /// A curve's transit, and in `slopes` the derivatives of its logarithm: by the orbit's parameters,
-/// the radius ratio, and the first `limb_slopes` (2 or 4) limb terms.
+/// the radius ratio and the four limb terms.
 Vector transit_and_slopes(const WhiteProblem& problem, const Vector& parameters, Index curve,
-                          Index limb_slopes, Matrix& slopes);
+                          Purpose purpose, Matrix& slopes);
 
 /// The fitted baseline of a curve with this transit, near zero.
 Vector fitted_baseline(const WhiteSeries& series, const Vector& transit);
