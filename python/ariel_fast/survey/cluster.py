@@ -26,6 +26,12 @@ CONNECT_SECONDS = 10
 KILLED = "every worker that took this visit died: is memory short?"
 # Dask spends about as long on a task as a method does on a visit's curves, so these go in batches.
 _MOST_IN_BATCH, _FEWEST_BATCHES = 64, 32
+# Nobody looks at a local cluster's dashboard, and watching itself takes cores from the work.
+_LESS_WATCHING = {
+    "distributed.admin.tick.interval": "500ms",
+    "distributed.worker.memory.monitor-interval": "500ms",
+    "distributed.worker.profile.enabled": False,
+}
 
 
 @contextmanager
@@ -109,7 +115,7 @@ def _silenced(logger: logging.Logger) -> Iterator[None]:
 
 def _local_cluster(distributed: Any, workers: int, threads: int) -> Any:
     """Worker processes on this machine. Every port, the status pages' too, is on loopback."""
-    with require("dask", "dask").config.set({"distributed.worker.profile.enabled": False}):
+    with require("dask", "dask").config.set(_LESS_WATCHING):
         return distributed.LocalCluster(
             n_workers=workers,
             threads_per_worker=max(1, threads // workers),
