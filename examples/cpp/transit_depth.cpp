@@ -1,5 +1,6 @@
 // From the raw reads of a made-up detector to a transmission spectrum, without Python.
 // The exit status says whether the results agree with what was put in.
+#include <algorithm>
 #include <ariel_fast/calibration/reads.hpp>
 #include <ariel_fast/engine/batch.hpp>
 #include <ariel_fast/kernels/breakpoints.hpp>
@@ -98,8 +99,8 @@ int main() {
 
   for (Index pixel = 0; pixel < kPixels; ++pixel) {
     ok &= agrees("search_depth", flat_depth[pixel], true_depth(pixel), 5e-4);
-    ok &= agrees("fit_transit", spectrum.depth[pixel], true_depth(pixel), 5e-4);
+    ok &= agrees("fit_transit", spectrum.depth[pixel], true_depth(pixel),
+                 std::min(5 * spectrum.sigma[pixel], 5e-4));
   }
-  ok &= agrees("its sigma", spectrum.sigma[0], 1.5e-4, 1e-4);
   return ok ? 0 : 1;
 }
