@@ -38,7 +38,7 @@ def fit_visits(
     curves, assumptions, notes = zip(*visits, strict=True)
     spectrum = fit_transit(curves, assumptions, prior=False, threads=threads)
     # Where the whole orbit is known, a depth that is no more than its error is still a result.
-    if Flag.NO_TRANSIT in spectrum.flags and None in (settings.t0, settings.a_rs):
+    if _is_undetected(spectrum) and None in (settings.t0, settings.a_rs):
         raise InputError(
             "no transit was found: no dip stands above the noise and the drift. To measure a "
             "faint one, give the period, t0, a_rs and inc"
@@ -49,6 +49,13 @@ def fit_visits(
         said.append(f"{empty} of {len(spectrum.depth)} channels had no usable points")
     spectrum = replace(spectrum, bin_width=observed[0].bin_width, notes=(*said, *spectrum.notes))
     return _by_wavelength(spectrum), visits
+
+
+def _is_undetected(spectrum: Spectrum) -> bool:
+    """A visit that lies wholly inside a transit curves like a dip, but its depth is unknown."""
+    shared = 0 if spectrum.shared_error is None else spectrum.shared_error
+    common = np.linalg.norm(np.nanmean(np.atleast_2d(shared), axis=1))
+    return Flag.NO_TRANSIT in spectrum.flags or not np.nanmean(spectrum.depth) > common
 
 
 def _refuse_idle_settings(

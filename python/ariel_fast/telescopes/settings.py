@@ -72,6 +72,8 @@ class FitSettings:
         for name, (least, most) in _RANGES.items():
             if (known := self.known(name)) and not least <= known.value <= most:
                 raise InputError(f"{name} must be from {least:g} to {most:g}, not {known.value}")
+        if not isinstance(self.drift_degree, int | None):
+            raise InputError(f"drift_degree must be a whole number, not {self.drift_degree}")
         if self.inc is not None and self.impact is not None:
             raise InputError("give inc or impact, not both")
         if self.period is None and not (self.a_rs is None and self.inc is None):

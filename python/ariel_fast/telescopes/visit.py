@@ -11,22 +11,25 @@ from numpy.typing import NDArray
 from ariel_fast.base.arrays import Floats
 from ariel_fast.base.errors import InputError
 from ariel_fast.data.curves import LightCurves
-from ariel_fast.engine import Assumptions
+from ariel_fast.data.flags import Flag
+from ariel_fast.engine import Assumptions, fit_white
+from ariel_fast.plotting.text import counted
 from ariel_fast.telescopes.binning import bin_curves
 from ariel_fast.telescopes.checks import select
 from ariel_fast.telescopes.settings import FitSettings
 from ariel_fast.telescopes.systematics.hubble import Orbits, find_orbits
 from ariel_fast.telescopes.systematics.regressors import at_times, regressor_terms
 from ariel_fast.telescopes.systematics.search import Search
-from ariel_fast.telescopes.systematics.terms import MINUTES, Term, ramp, step
+from ariel_fast.telescopes.systematics.terms import COMMON, MINUTES, Term, ramp, step
 from ariel_fast.telescopes.times import nearest_transit, on_clock_of
 
 SECONDS = 86400  # in a day
 BANDS = 6
-FEWEST_ROWS = 15
+FEWEST_ROWS = 16
+DARK = 0.5  # of the mean flux: the star was lost
 # Higher degrees have to beat correlated noise, which they would otherwise absorb and hide.
 USUAL_DEGREE = 3
-NOTED_EXPOSURE = 100 / SECONDS
+LONG_EXPOSURE = 100 / SECONDS
 
 
 class Visit(NamedTuple):
@@ -47,11 +50,14 @@ def prepare_visit(
     """`curves` are sorted by time, and `series` are the user's regressors."""
     kept, notes = _unmasked(curves.time, settings)
     bands, white = _broad_bands(curves, threads)
-    rows = np.flatnonzero(kept & np.isfinite(white.flux[:, 0]))
+    if np.isnan(white.flux).all():
+        raise InputError("no transit was found: no channel's flux varies around a positive level")
+    if dark := int((white.flux[kept] <= DARK).sum()):
+        notes.append(f"masked {counted(dark, 'time')} with less than half of the usual flux")
+    rows = np.flatnonzero(kept & (white.flux[:, 0] > DARK))
     if len(rows) < FEWEST_ROWS:
         raise InputError(f"only {len(rows)} times are usable, and a fit needs {FEWEST_ROWS}")
     white = select(white, rows)
-    white.exposure = _exposure(curves, settings, notes)
     orbits = find_orbits(white.time)
     assumptions = _assumptions(curves.time, settings, limb, orbits)
 
@@ -60,8 +66,9 @@ def prepare_visit(
     given = regressor_terms(measured, white.time, settings.use_regressors)
     given += _forced_terms(white.time, settings)
     in_white = assumptions if limb is None else replace(assumptions, limb=limb.mean(axis=0))
+    white.exposure = _exposure(white, settings, in_white, notes)
     effects = [*settings.detect, *(["drift"] if settings.drift_degree is None else [])]
-    found = Search(white, bands[rows], in_white, orbits, given, effects).run()
+    found, other_orbit = Search(white, bands[rows], in_white, orbits, given, effects).run()
     terms = given + [term for term in found if not term.degree]
     degree = max([assumptions.drift_degree, *(term.degree for term in found)])
     assumptions = replace(assumptions, drift_degree=degree)
@@ -74,7 +81,14 @@ def prepare_visit(
     ready = copy.copy(curves)
     ready.time, ready.exposure = in_all_rows(white.time, np.nan), white.exposure
     ready.regressors = {term.description: in_all_rows(term.values, 0.0) for term in terms}
-    return Visit(ready, assumptions, notes + [f"modelled {term.description}" for term in terms])
+    notes += [f"modelled {term.description}" for term in terms]
+    if other_orbit:
+        ready.flags |= {Flag.ORBIT_MISMATCH}
+        notes.append(
+            f"the given orbit does not fit: the transit is at {other_orbit.mid_time:.5f} and lasts "
+            f"{24 * other_orbit.duration:.3f} h. Give the orbit an uncertainty, or leave it out"
+        )
+    return Visit(ready, assumptions, notes)
 
 
 def masked_rows(time: Floats, span: tuple[float, float]) -> NDArray[np.bool_]:
@@ -95,22 +109,32 @@ def _unmasked(time: Floats, settings: FitSettings) -> tuple[NDArray[np.bool_], l
 
 def _broad_bands(curves: LightCurves, threads: int | None) -> tuple[Floats, LightCurves]:
     """A few bands with equal numbers of channels, and their weighted mean."""
-    edges = np.unique(np.quantile(curves.wavelength, np.linspace(0, 1, BANDS + 1)))
-    edges = np.concatenate([[edges[0] / 2], edges[1:-1], [2 * edges[-1]]])
+    centres = np.sort(curves.wavelength)
+    edges = sorted({*centres[np.arange(BANDS) * len(centres) // BANDS], 2 * centres[-1]})
     bands = bin_curves(curves, edges=edges, threads=threads)
     bands.sensor = np.full(len(bands.sensor), "")
-    white = bin_curves(bands, edges=[0, 2 * edges[-1]], threads=1)
+    white = bin_curves(bands, edges=[0, edges[-1]], threads=1)
     return np.asarray(bands.flux, np.float64), white
 
 
-def _exposure(curves: LightCurves, settings: FitSettings, notes: list[str]) -> float:
+def _exposure(
+    white: LightCurves, settings: FitSettings, assumptions: Assumptions, notes: list[str]
+) -> float:
+    """The step between times is only an upper limit, so the data may overrule a long one."""
     if settings.exposure is not None:
         return settings.exposure / SECONDS
-    if curves.exposure is not None:
-        return curves.exposure
-    cadence = float(np.median(np.diff(curves.time)))
-    if cadence > NOTED_EXPOSURE:
-        notes.append(f"took the exposure to be the step between times, {SECONDS * cadence:.0f} s")
+    if white.exposure is not None:
+        return white.exposure
+    cadence = float(np.sort(np.diff(white.time))[len(white.time) // 2])
+    if cadence < LONG_EXPOSURE:
+        return cadence
+    averaged = copy.copy(white)
+    averaged.exposure = cadence
+    instant, long = (fit_white(each, assumptions, 1).log_evidence for each in (white, averaged))
+    if instant > long + COMMON:
+        notes.append("took the exposures to be short beside the step between times")
+        return 0.0
+    notes.append(f"took the exposure to be the step between times, {SECONDS * cadence:.0f} s")
     return cadence
 
 

@@ -3,22 +3,41 @@
 import copy
 import math
 from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
 from operator import itemgetter
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ariel_fast.base.arrays import Floats
+from ariel_fast.base.errors import InputError
 from ariel_fast.data.curves import LightCurves
 from ariel_fast.engine import Assumptions, WhiteFit, fit_white
 from ariel_fast.telescopes.systematics.hubble import Orbits
-from ariel_fast.telescopes.systematics.scan import Gains, Linearised, Scan, colours_of
-from ariel_fast.telescopes.systematics.terms import Family, Term, bends, ramps, spots, steps
+from ariel_fast.telescopes.systematics.linearised import (
+    Linearised,
+    colours_of,
+    linearise,
+    without_spikes,
+)
+from ariel_fast.telescopes.systematics.scan import Gains, Scan
+from ariel_fast.telescopes.systematics.terms import (
+    RARE,
+    Family,
+    Term,
+    bends,
+    plain_jumps,
+    ramps,
+    spots,
+    steps,
+)
 
 MOST_TERMS = 8
 ROWS_PER_TERM = 6
 MOST_REFINEMENTS = 3
 SAME_SHAPE = 0.03  # of a term's height
+DECISIVE = 25.0  # in log evidence, which takes the noise as white: seven sigma
+_FREE_ORBIT: dict[str, Any] = dict.fromkeys(("mid_time", "a_rs", "inclination", "impact"))
 _REPEATABLE = {"step", "spot", "breathing", "drift"}
 
 
@@ -28,6 +47,13 @@ class Choice(NamedTuple):
     terms: list[Term]
     fit: WhiteFit
     linear: Linearised
+
+
+class Findings(NamedTuple):
+    """The terms to fit, and the fit with a free orbit if it contradicts the given one."""
+
+    terms: list[Term]
+    other_orbit: WhiteFit | None
 
 
 class Search:
@@ -55,7 +81,7 @@ class Search:
         # About what one more parameter costs in log evidence (Schwarz 1978).
         self._penalty = math.log(len(self._time)) / 2
         self._families: dict[str, Family] = {}
-        self._seeds = []
+        self._seeds, self._jumps = [], []
         if orbits and "hook" in effects:
             self._families |= orbits.families()
             self._seeds.append(orbits.hook())  # without it a shallow transit is not found
@@ -63,13 +89,49 @@ class Search:
             self._families["ramp"] = ramps(self._time)
         if "step" in effects and not orbits:  # a step between orbits would mimic the transit
             self._families["step"] = steps(self._time)
+            self._jumps = plain_jumps(
+                self._time, without_spikes(np.asarray(white.flux, float))[:, 0]
+            )
         if "drift" in effects and not orbits:
             self._families["drift"] = bends(self._time, assumptions.drift_degree)
         self._kinds = [*self._families, *{"spot"}.intersection(effects)]
 
-    def run(self) -> list[Term]:
+    def run(self) -> Findings:
+        choice = self._first_choice()
+        stated, free = self._assumptions, replace(self._assumptions, **_FREE_ORBIT)
+        if any(getattr(stated, name) for name in _FREE_ORBIT) and self._beats(free, choice):
+            # Steps and spots must not be used to patch a wrong orbit.
+            self._assumptions = free
+            choice = self._select(self._first_choice())
+            lead = choice.fit.log_evidence - self._fit_white(choice.terms, stated).log_evidence
+            return Findings(choice.terms, choice.fit if lead > DECISIVE else None)
+        choice = self._select(choice)
+        if len(choice.terms) > 1:
+            self._refuse_rise(choice.fit)
+        return Findings(choice.terms, None)
+
+    def _first_choice(self) -> Choice:
+        choice = self._fit(self._seeds)
+        # A step that is taller than the transit would be found in its place.
+        for jump in self._jumps:
+            trial = self._fit([*choice.terms, jump])
+            if trial.fit.log_evidence > choice.fit.log_evidence + DECISIVE:
+                choice = trial
+        return choice
+
+    def _beats(self, other: Assumptions, choice: Choice) -> bool:
+        evidence = self._fit_white(choice.terms, other).log_evidence
+        return evidence > choice.fit.log_evidence + DECISIVE
+
+    def _refuse_rise(self, best: WhiteFit) -> None:
+        mirrored = copy.copy(self._white)
+        mirrored.flux = 2 - mirrored.flux
+        if fit_white(mirrored, self._assumptions, threads=1).log_evidence > best.log_evidence:
+            raise InputError("no transit was found: the flux rises instead. Is it in magnitudes?")
+
+    def _select(self, choice: Choice) -> Choice:
         """Terms join on even odds, as one effect hides another, and stay only on good odds."""
-        choice = self._refine(self._fit(self._seeds))
+        choice = self._refine(choice)
         for _ in range(min(MOST_TERMS, len(self._time) // ROWS_PER_TERM - len(self._given))):
             if not (additions := list(self._additions(choice))):
                 break
@@ -79,7 +141,7 @@ class Search:
             if margin > 0:
                 break
             choice = self._refine(without)
-        return choice.terms
+        return choice
 
     def _additions(self, choice: Choice) -> Iterator[tuple[float, Choice]]:
         """For each kind with a promising candidate, its margin and the choice that has it."""
@@ -87,7 +149,7 @@ class Search:
         scan = self._scan(choice, choice.terms)
         for kind in (kind for kind in self._kinds if kind not in present):
             family = self._family(kind, choice.fit)
-            term, gains = scan.best(family)
+            term, gains = scan.best(family, least=self._penalty + math.log(family.choices))
             if self._log_odds(gains) > _needed(term, family):
                 trial = self._fit([*choice.terms, term])
                 if (odds := self._log_odds(self._gains(term, family, trial, choice))) > 0:
@@ -119,7 +181,8 @@ class Search:
 
     def _gains(self, term: Term, family: Family, having: Choice, without: Choice) -> Gains:
         """A term has to raise the engine's evidence, and to beat correlated noise."""
-        gains = self._scan(having, without.terms).test(term, family.in_colour)
+        rivals = [having.linear.subtleties] if term.doubt == RARE else []
+        gains = self._scan(having, without.terms, *rivals).test(term, family.in_colour)
         evidence = having.fit.log_evidence - without.fit.log_evidence
         return Gains(min(gains.white, evidence + self._penalty), gains.colour)
 
@@ -127,14 +190,18 @@ class Search:
         return max(gains.white, 0) + gains.colour - self._penalty
 
     def _fit(self, terms: list[Term]) -> Choice:
+        fit = self._fit_white(terms, self._assumptions)
+        return Choice(terms, fit, linearise(self._time, fit))
+
+    def _fit_white(self, terms: list[Term], assumptions: Assumptions) -> WhiteFit:
         white = copy.copy(self._white)
         white.regressors = {str(at): term.values for at, term in enumerate([*self._given, *terms])}
-        fit = fit_white(white, self._assumptions, threads=1)
-        return Choice(terms, fit, Linearised.of(self._time, fit))
+        return fit_white(white, assumptions, threads=1)
 
-    def _scan(self, choice: Choice, terms: Sequence[Term]) -> Scan:
+    def _scan(self, choice: Choice, terms: Sequence[Term], *more: Floats) -> Scan:
+        known = [*(term.values for term in [*self._given, *terms]), *more]
         degree = self._assumptions.drift_degree
-        return Scan(self._time, choice.linear, self._colours, [*self._given, *terms], degree)
+        return Scan(self._time, choice.linear, self._colours, known, degree)
 
     def _family(self, kind: str, fit: WhiteFit) -> Family:
         if kind == "spot":

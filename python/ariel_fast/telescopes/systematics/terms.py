@@ -72,7 +72,8 @@ def ramps(time: Floats) -> Family:
     """Exponential settling from the start. Slower ramps are left to the polynomial drift."""
     elapsed = time - time[0]
     scales = np.geomspace(max(np.median(np.diff(time)), elapsed[-1] / 300), elapsed[-1] / 4, 24)
-    return listed([ramp(time, scale) for scale in scales], 3)
+    bank = np.exp(np.maximum(-elapsed / scales[:, None], -40))
+    return Family(bank.__matmul__, (bank**2).sum(axis=1), lambda at: ramp(time, scales[at]), 3)
 
 
 def ramp(time: Floats, scale: float) -> Term:
@@ -93,6 +94,15 @@ def steps(time: Floats) -> Family:
 
 def step(time: Floats, moment: float) -> Term:
     return Term("step", f"a step at {moment:.5f}", (time > moment).astype(np.float64))
+
+
+def plain_jumps(time: Floats, white: Floats) -> list[Term]:
+    """The largest steps among those that stand out before any fit. `white` has no spikes."""
+    change = np.abs(np.diff(white))
+    beside = np.maximum(np.roll(change, 2), np.roll(change, -2))  # as large on an ingress
+    at = np.flatnonzero(change > np.maximum(8 * np.sort(change)[len(change) // 2], 3 * beside))
+    largest = at[np.argsort(-change[at])][:3]
+    return [step(time, (time[row] + time[row + 1]) / 2) for row in largest]
 
 
 def spots(time: Floats, transit: Floats, mid_time: float, duration: float) -> Family:
