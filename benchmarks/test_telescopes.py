@@ -1,9 +1,11 @@
 """`fit` against batman with SciPy, and how it grows with the data."""
 
+import h5py
 import numpy as np
 import pytest
 
 import ariel_fast
+from ariel_fast.telescopes import bin_curves, read_curves, write_spectrum
 from harness import Peers
 
 peers = Peers("telescopes")
@@ -54,3 +56,32 @@ def test_fit_command(bench, tmp_path):
     ariel_fast.save_curves(tmp_path / "curves.npz", observation(500, 2000))
     case = bench("ariel-fast fit", "500 times x 2,000 channels")
     case.command("fit", tmp_path / "curves.npz", "-o", tmp_path / "spectrum.csv")
+
+
+def test_read_curves(bench, tmp_path):
+    curves, path = observation(2000, 2000), tmp_path / "SpecData.h5"
+    with h5py.File(path, "w") as file:
+        file.update(time=curves.time, wave_1d=curves.wavelength, optspec=curves.flux)
+        file.update(opterr=curves.flux / 500, optmask=np.zeros(curves.flux.shape, bool))
+
+    def decode():
+        with h5py.File(path) as file:
+            return [file[name][...] for name in file]
+
+    case = bench("read_curves", "Eureka! Stage 3, 2,000 x 2,000")
+    case.ours(lambda threads: read_curves(path), threads=(1,))
+    case.limit("h5py alone", decode)
+
+
+def test_bin_curves(bench):
+    curves = observation(2000, 2000)
+    case = bench("bin_curves", "2,000 x 2,000 to R = 100")
+    case.ours(lambda threads: bin_curves(curves, 100, threads=threads))
+    case.peer("numpy", lambda: peers.bin_channels(curves.wavelength, curves.flux, 100))
+
+
+def test_write_spectrum(bench, tmp_path):
+    spectrum = ariel_fast.fit(observation(100, 2000))
+    case = bench("write_spectrum", "2,000 channels")
+    case.ours(lambda threads: write_spectrum(spectrum, tmp_path / "ours.csv"), threads=(1,))
+    case.peer("pandas", lambda: spectrum.to_dataframe().to_csv(tmp_path / "peer.csv", index=False))

@@ -24,3 +24,12 @@ def fit_channels(time, flux, t0, period, a_rs, inc, depth):
         variance = 2 * found.cost / (len(time) - 5) * np.linalg.inv(found.jac.T @ found.jac)[0, 0]
         results.append((found.x[0] ** 2, 2 * found.x[0] * variance**0.5))
     return np.array(results).T
+
+
+def bin_channels(wavelength, flux, resolution):
+    """Means of normalised channels, weighted by their scatter, that pass over NaN."""
+    _, starts = np.unique(np.floor(resolution * np.log(wavelength)), return_index=True)
+    relative = flux / np.nanmean(flux, axis=0)
+    weights = np.isfinite(flux) / np.nanmean(np.abs(np.diff(relative, axis=0)), axis=0) ** 2
+    sums = np.add.reduceat(np.nan_to_num(relative) * weights, starts, axis=1)
+    return sums / np.add.reduceat(weights, starts, axis=1)

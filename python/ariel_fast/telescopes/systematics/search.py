@@ -191,7 +191,7 @@ class Search:
 
     def _fit(self, terms: list[Term]) -> Choice:
         fit = self._fit_white(terms, self._assumptions)
-        return Choice(terms, fit, linearise(self._time, fit))
+        return Choice(terms, fit, linearise(self._folded(fit), fit))
 
     def _fit_white(self, terms: list[Term], assumptions: Assumptions) -> WhiteFit:
         white = copy.copy(self._white)
@@ -202,6 +202,12 @@ class Search:
         known = [*(term.values for term in [*self._given, *terms]), *more]
         degree = self._assumptions.drift_degree
         return Scan(self._time, choice.linear, self._colours, known, degree)
+
+    def _folded(self, fit: WhiteFit) -> Floats:
+        """The times, moved to the fitted transit if the visit is long enough to hold another."""
+        if not (period := self._assumptions.period):
+            return self._time
+        return self._time - period.value * np.round((self._time - fit.mid_time) / period.value)
 
     def _family(self, kind: str, fit: WhiteFit) -> Family:
         if kind == "spot":
