@@ -17,7 +17,7 @@ def _narrow(region):
 
 SPECTROGRAPH = replace(
     AIRS,
-    width=WIDTH,
+    shape=(32, WIDTH),
     **{name: _narrow(getattr(AIRS, name)) for name in ("crop", "window", "aperture")},
     **{name: tuple(map(_narrow, getattr(AIRS, name))) for name in ("near", "far")},
 )

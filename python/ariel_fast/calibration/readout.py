@@ -9,7 +9,7 @@ from ariel_fast._core import calibration as core
 from ariel_fast.base.arrays import Floats
 from ariel_fast.base.errors import InputError
 from ariel_fast.calibration.images import Images
-from ariel_fast.calibration.reads import POWERS, Reads
+from ariel_fast.calibration.reads import POWERS, Job, Reads
 
 # A cosmic ray may saturate a read now and then, and a converter may be scaled to the highest one.
 _SATURATED_SHARE, _SATURATED_PAIRS = 1e-3, 2
@@ -54,9 +54,8 @@ class Readout:
             raise InputError(f"{sensor.name}: {self.pairs} pairs do not fill a bin of {pairs}")
         pixels = np.flatnonzero(self.wanted)
         values = np.empty((len(pixels), bins), np.float64 if double else np.float32)
-        responses = self._responses(pixels)
-        report = reads.signal.bin(pixels, responses, pairs, self.cosmic_sigma, values, threads)
-        level, saturated, cosmic_rays = report.T.copy()
+        job = Job(pixels, self._responses(pixels), pairs, self.cosmic_sigma, values)
+        level, saturated, cosmic_rays = reads.signal.bin(job, threads).T.copy()
         return Images(
             reads,
             pixels,

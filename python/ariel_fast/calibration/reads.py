@@ -1,7 +1,7 @@
 """What calibration starts from: one sensor's raw reads, its maps and its converter."""
 
 from collections.abc import Callable
-from typing import Any, Protocol, runtime_checkable
+from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -63,22 +63,24 @@ class Maps:
         return array
 
 
+class Job(NamedTuple):
+    """One pass over raw reads. `responses` is (pixels, 2, 6), and `out` is (pixels, bins)."""
+
+    pixels: NDArray[np.intp]
+    responses: Floats
+    pairs: int
+    cosmic_sigma: float
+    out: Reals
+
+
 @runtime_checkable
 class Signal(Protocol):
     """Raw reads, wherever they are kept. Its length is the number of reads."""
 
     def __len__(self) -> int: ...
 
-    def bin(
-        self,
-        pixels: NDArray[np.intp],
-        responses: Floats,
-        pairs: int,
-        cosmic_sigma: float,
-        out: Reals,
-        threads: int,
-    ) -> Floats:
-        """Fill `out`. Returns each pixel's level, saturated pairs and cosmic rays: (pixels, 3)."""
+    def bin(self, job: Job, threads: int) -> Floats:
+        """Do the job. Returns each pixel's level, saturated pairs and cosmic rays: (pixels, 3)."""
 
 
 class Reads:
@@ -146,5 +148,5 @@ class _Frames:
     def __len__(self) -> int:
         return len(self._frames)
 
-    def bin(self, *arguments: Any) -> Floats:
-        return core.bin_frames(self._frames, *arguments)
+    def bin(self, job: Job, threads: int) -> Floats:
+        return core.bin_frames(self._frames, *job, threads)

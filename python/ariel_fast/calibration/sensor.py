@@ -12,6 +12,7 @@ class Sensor:
     """A detector that is read twice in each exposure. Pixel (y, x) has number `y * width + x`.
 
     Attributes:
+        shape: Its height and width in pixels.
         dispersed: Whether each column is a wavelength. Otherwise the image is one channel.
         cycle: Seconds from one pair of reads to the next.
         integration: Seconds from the reset to the early read, and from that to the late read.
@@ -25,8 +26,7 @@ class Sensor:
     """
 
     name: str
-    height: int
-    width: int
+    shape: tuple[int, int]
     dispersed: bool
     cycle: float
     integration: tuple[float, float]
@@ -39,5 +39,9 @@ class Sensor:
     wing_ratio: float
 
     @property
-    def shape(self) -> tuple[int, int]:
-        return self.height, self.width
+    def height(self) -> int:
+        return self.shape[0]
+
+    @property
+    def width(self) -> int:
+        return self.shape[1]

@@ -190,10 +190,9 @@ class _Arrow:
     def counts(self, positions: Sequence[int]) -> Any:
         names = [self.names[at] for at in positions]
         table = self._read(names)
+        schema = _import_arrow().schema([(name, "uint16") for name in names])
         try:
-            return table.cast(
-                _import_arrow().schema([(n, "uint16") for n in names])
-            ).combine_chunks()
+            return table.cast(schema).combine_chunks()
         except ValueError as error:
             raise InputError(_NOT_COUNTS) from error
 

@@ -22,8 +22,7 @@ def _rows(first: int, stop: int) -> Region:
 
 FGS1 = Sensor(
     "FGS1",
-    height=32,
-    width=32,
+    shape=(32, 32),
     dispersed=False,
     cycle=0.4,
     integration=(0.1, 0.1),
@@ -37,8 +36,7 @@ FGS1 = Sensor(
 )
 AIRS = Sensor(
     "AIRS-CH0",
-    height=32,
-    width=356,
+    shape=(32, 356),
     dispersed=True,
     cycle=4.8,
     integration=(0.1, 4.5),

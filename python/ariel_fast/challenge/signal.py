@@ -4,11 +4,11 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ariel_fast._core import calibration as core
-from ariel_fast.base.arrays import Floats, Reals
+from ariel_fast.base.arrays import Floats
 from ariel_fast.base.errors import InputError
+from ariel_fast.calibration.reads import Job
 from ariel_fast.challenge.parquet import ParquetFile
 
 # Each batch costs the decoder a fixed few milliseconds, and about twice its size in memory.
@@ -26,15 +26,8 @@ class SignalFile:
     def __len__(self) -> int:
         return self._file.rows
 
-    def bin(
-        self,
-        pixels: NDArray[np.intp],
-        responses: Floats,
-        pairs: int,
-        cosmic_sigma: float,
-        out: Reals,
-        threads: int,
-    ) -> Floats:
+    def bin(self, job: Job, threads: int) -> Floats:
+        pixels, responses, pairs, cosmic_sigma, out = job
         # Each lane decodes a batch and calibrates it, so arithmetic and decoding overlap.
         lanes = min(threads, _MOST_LANES)
         count = lanes * -(-2 * len(self) * len(pixels) // (_BATCH_BYTES * lanes))
