@@ -10,6 +10,7 @@ import pytest
 
 import ariel_fast
 from ariel_fast.challenge.submission import COLUMNS, write_submission
+from ariel_fast.files.atomic import atomic_write
 from ariel_fast.survey.cluster import open_client
 from harness.links import linked
 
@@ -81,6 +82,29 @@ def test_load_curves(bench, few_curves):
     case.ours(lambda threads: ariel_fast.load_curves(path), threads=(1,))
     case.peer("numpy.load", lambda: dict(np.load(path)))
     case.limit("reading the file", path.read_bytes)
+
+
+def test_save_curves(bench, few_curves, tmp_path):
+    curves = ariel_fast.load_curves(next(few_curves.glob("*.npz")))
+    path, arrays = tmp_path / "saved.npz", {"flux": curves.flux, "flux_err": curves.flux_err}
+
+    def with_numpy():
+        with atomic_write(path) as stream:
+            np.savez(stream, time=curves.time, wavelength=curves.wavelength, **arrays)
+
+    case = bench("save_curves", "1,125 x 283")
+    case.ours(lambda threads: ariel_fast.save_curves(path, curves), threads=(1,))
+    case.limit("numpy.savez, flushed to disk", with_numpy)
+
+
+def test_saved_predictions(bench, few_curves, tmp_path):
+    prediction, path = ariel_fast.predict(few_curves, progress=False), tmp_path / "result.npz"
+    size = f"{len(prediction)} planets"
+    case = bench("save_prediction", size)
+    case.ours(lambda threads: ariel_fast.save_prediction(path, prediction), threads=(1,))
+    case = bench("load_prediction", size)
+    case.ours(lambda threads: ariel_fast.load_prediction(path), threads=(1,))
+    case.peer("numpy.load", lambda: dict(np.load(path)))
 
 
 def test_write_submission(bench, quick, tmp_path):
