@@ -7,16 +7,20 @@
 #include <cmath>
 #include <cstddef>
 #include <numbers>
+#include <utility>
 
 namespace ariel_fast {
 
-/// The polynomial with these coefficients, lowest power first.
+/// The polynomial with these coefficients, lowest power first. Even and odd powers are summed side
+/// by side, which halves the wait for the result.
 template <std::size_t Size>
 double horner(const std::array<double, Size>& coefficients, double x) {
-  double sum = coefficients[Size - 1];
+  double high = coefficients[Size - 1], low = coefficients[Size - 2];
 #pragma GCC unroll 16
-  for (std::size_t i = 2; i <= Size; ++i) sum = sum * x + coefficients[Size - i];
-  return sum;
+  for (std::size_t i = 3; i <= Size; ++i) {
+    high = std::exchange(low, high * (x * x) + coefficients[Size - i]);
+  }
+  return high * x + low;
 }
 
 /// The nearest whole number to an x below 2^51.

@@ -28,16 +28,21 @@ ARIEL_FAST_VECTORISED void classify_times(const Reach reach, const double* time,
 #pragma omp simd simdlen(8)
   for (Index i = 0; i < count; ++i) {
     const double elapsed = time[i] - mid_time;
-    const double turns = nearest_whole(elapsed * frequency - centre / kTurn);
+    const double turns = nearest_whole(elapsed * frequency - centre * (1 / kTurn));
     const double at = (elapsed - turns * period) * (kTurn * frequency);
-    const double outer = squared_distance(reach.outer, at);
-    const double inner = squared_distance(reach.inner, at);
+    phase[i] = at;
+    order[i] = static_cast<int>(std::abs(at - centre) < span ? 1.0 : at == at ? 0.0 : -1.0);
+  }
+  if (reach.half_width == 0) return;
+#pragma omp simd simdlen(8)
+  for (Index i = 0; i < count; ++i) {
+    const double outer = squared_distance(reach.outer, phase[i]);
+    const double inner = squared_distance(reach.inner, phase[i]);
     const double distance = outer < inner ? outer : inner;
     double nodes = 1;
 #pragma GCC unroll 4
-    for (int n = 0; n < kMostNodes; ++n) nodes += distance < reach.needed[n] ? 1 : 0;
-    phase[i] = at;
-    order[i] = static_cast<int>(std::abs(at - centre) < span ? nodes : at == at ? 0.0 : -1.0);
+    for (int n = 0; n < kMostNodes; ++n) nodes += distance < reach.needed[n] ? 1.0 : 0.0;
+    order[i] *= static_cast<int>(nodes);
   }
 }
 

@@ -160,7 +160,8 @@ void transit_curve(std::span<const double> time, double exposure, const Orbit& o
         });
         continue;
       }
-      while (i + length < count && order[i + length] == order[i]) ++length;
+      const auto differs = [same = order[i]](int other) { return other != same; };
+      length = std::find_if(order + i, order + count, differs) - (order + i);
       if (order[i] < 0) fill(first + i, length, std::numeric_limits<double>::quiet_NaN());
       if (order[i] <= 0) continue;
       for (const auto [offset, weight] : plan.rule(order[i])) {

@@ -62,16 +62,18 @@ struct RimRules {
 // Lanes with no rim on the star hold a harmless stand-in, and are overwritten at the end.
 struct Geometry {
   Lanes k, z;
-  Lanes peak;          // mu^2 at phi = 0
-  Lanes fall;          // 4 z k, by which mu^2 has fallen at phi = pi; above `peak` on the limb
-  Lanes modulus;       // the smaller of those two over the larger
-  Lanes on_rim;        // 1 if some of the rim is on the star, else 0
-  Lanes dip;           // where `on_rim` is 0
-  double hardest = 0;  // the largest modulus, or 1 if a lane is on the limb
+  Lanes peak;      // mu^2 at phi = 0
+  Lanes fall;      // 4 z k, by which mu^2 has fallen at phi = pi; above `peak` on the limb
+  Lanes modulus;   // the smaller of those two over the larger
+  Lanes on_rim;    // 1 if some of the rim is on the star, else 0
+  Lanes dip;       // where `on_rim` is 0
+  double hardest;  // the largest modulus, or 1 if a lane is on the limb
 };
 
+// By power, as in Profile. Only a law's own powers are set: zeroing them all took a fifth of the
+// time.
 struct Hidden {
-  Lanes light[5] = {}, by_radius[5] = {}, by_separation_squared[5] = {};  // as in Profile
+  Lanes light[5], by_radius[5], by_separation_squared[5];
 };
 
 void measure(double k, const double* separation_squared, Geometry& at) {
@@ -101,6 +103,7 @@ void hide_uniform(const Geometry& at, Hidden& hidden) {
     for (Index i = 0; i < kLanes; ++i) {
       hidden.light[0][i] = kPi * at.k[i] * at.k[i];
       hidden.by_radius[0][i] = 2 * kPi * at.k[i];
+      hidden.by_separation_squared[0][i] = 0;
     }
     return;
   }
@@ -126,6 +129,10 @@ void hide_darkened(const Geometry& at, const RimRule& rule, Hidden& hidden) {
     top[i] = std::sqrt(at.peak[i]);
     reach[i] = at.fall[i] > at.peak[i] ? at.modulus[i] : 1;
     root_reach[i] = std::sqrt(reach[i]);
+#pragma GCC unroll 4
+    for (int n = HalfPowers ? 1 : 2; n <= 4; n += HalfPowers ? 1 : 2) {
+      hidden.light[n][i] = hidden.by_radius[n][i] = hidden.by_separation_squared[n][i] = 0;
+    }
   }
   for (const RimNode node : rule) {
 #pragma omp simd
@@ -176,33 +183,40 @@ void hide_darkened(const Geometry& at, const RimRule& rule, Hidden& hidden) {
   }
 }
 
+template <LimbLaw Law>
 double combine(const Profile& profile, const Lanes (&powers)[5], Index lane) {
-  return profile[0] * powers[0][lane] + profile[1] * powers[1][lane] +
-         profile[2] * powers[2][lane] + profile[3] * powers[3][lane] + profile[4] * powers[4][lane];
+  const auto term = [&](int n) { return profile[n] * powers[n][lane]; };
+  if constexpr (Law == LimbLaw::kUniform) return term(0);
+  if constexpr (Law == LimbLaw::kQuadratic) return term(0) + term(2) + term(4);
+  return term(0) + term(2) + term(4) + term(1) + term(3);
 }
 
 template <LimbLaw Law, bool Slopes>
 void occult_with(const Star star, const RimRules& rules, Samples& samples) {
+  // A pass of its own, so that the choice of rule below never waits for a square root.
+  Geometry geometry[Samples::kCapacity / kLanes];
   for (Index first = 0; first < samples.count; first += kLanes) {
-    Geometry at;
+    measure(samples.radius, samples.separation_squared + first, geometry[first / kLanes]);
+  }
+  for (Index first = 0; first < samples.count; first += kLanes) {
+    const Geometry& at = geometry[first / kLanes];
     Hidden hidden;
-    measure(samples.radius, samples.separation_squared + first, at);
     hide_uniform(at, hidden);
     if constexpr (Law != LimbLaw::kUniform) {
       hide_darkened<Law == LimbLaw::kNonlinear, Slopes>(at, rules.for_modulus(at.hardest), hidden);
     }
 #pragma omp simd
     for (Index i = 0; i < kLanes; ++i) {
-      const double dip = combine(star.intensity, hidden.light, i);  // 0 for a stand-in
+      const double dip = combine<Law>(star.intensity, hidden.light, i);  // 0 for a stand-in
       samples.dip[first + i] = dip + (1 - at.on_rim[i]) * at.dip[i];
       if constexpr (Slopes) {
-        samples.by_radius[first + i] = -combine(star.intensity, hidden.by_radius, i);
+        samples.by_radius[first + i] = -combine<Law>(star.intensity, hidden.by_radius, i);
         samples.by_separation_squared[first + i] =
-            -combine(star.intensity, hidden.by_separation_squared, i);
+            -combine<Law>(star.intensity, hidden.by_separation_squared, i);
 #pragma GCC unroll 4
         for (int n = 0; n < static_cast<int>(Law); ++n) {
           samples.by_limb[n][first + i] =
-              combine(star.terms[n], hidden.light, i) - dip * star.term_flux[n];
+              combine<Law>(star.terms[n], hidden.light, i) - dip * star.term_flux[n];
         }
       }
     }
