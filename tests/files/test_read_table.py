@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 
@@ -56,3 +59,26 @@ def test_text_and_empty_cells(read):
 def test_a_doubtful_cell_is_named(read, text, message):
     with pytest.raises(InputError, match=message):
         read(text).numbers()
+
+
+FORKING = """
+import multiprocessing, sys, polars
+if sys.argv[2] == "before":
+    import ariel_fast.files.tables
+
+def total():
+    from ariel_fast.files.tables import read_table
+    return read_table(sys.argv[1]).numbers().sum()
+
+polars.read_csv(sys.argv[1])
+with multiprocessing.get_context("fork").Pool(1) as pool:
+    print(pool.apply_async(total).get(60))
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs fork")
+@pytest.mark.parametrize("imported", ["before", "after"])
+def test_a_large_table_is_read_in_a_forked_process(tmp_path, imported):
+    (tmp_path / "long.csv").write_text("a,b\n" + "1,2\n" * 30_000)
+    arguments = [sys.executable, "-c", FORKING, tmp_path / "long.csv", imported]
+    assert float(subprocess.check_output(arguments)) == 90_000

@@ -14,6 +14,7 @@ import numpy as np
 
 from ariel_fast.base.arrays import Floats
 from ariel_fast.base.errors import InputError
+from ariel_fast.files.forks import polars_would_hang
 from ariel_fast.files.numerals import parse_number
 from ariel_fast.files.table_shape import Shape, find_shape, is_filler, key_of, split_cells
 
@@ -122,7 +123,7 @@ class Table:
     def text(self, column: str | int) -> list[str]:
         """One column's cells as they are written, without the spaces around them."""
         at = self.position(column)
-        if self._frame is not None:
+        if self._frame is not None and not polars_would_hang():
             frame = self._read_frame([False] * len(self.names)) if self.numeric[at] else self._frame
             if frame is not None:
                 return frame.to_series(at).fill_null("").str.strip_chars().to_list()
@@ -172,7 +173,9 @@ class Table:
     def _frame(self) -> "polars.DataFrame | None":
         """A large table as Polars reads it, or None if it is small or needs a look at each cell."""
         small = len(self._data) < _LARGE_BYTES and self._data.count(b"\n") < _LARGE_LINES
-        return None if small or self._shape.separator == " " else self._read_frame(self.numeric)
+        if small or self._shape.separator == " " or polars_would_hang():
+            return None
+        return self._read_frame(self.numeric)
 
     def _read_frame(self, numbers: Sequence[bool]) -> "polars.DataFrame | None":
         import polars
