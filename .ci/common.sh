@@ -2,15 +2,15 @@
 export ROOT=$PWD
 unset PYTHONPATH VIRTUAL_ENV
 export PATH=$ROOT/.venv/bin:$PATH MPLBACKEND=Agg UV_NO_PROGRESS=1 UV_HTTP_TIMEOUT=180 UV_LINK_MODE=copy
-export CMAKE_GENERATOR=Ninja CMAKE_BUILD_TYPE=Release
+export CMAKE_GENERATOR=Ninja CMAKE_BUILD_TYPE=Release CXX=c++
 
 # A folder outside the checkout, for clean environments.
 SCRATCH=$(mktemp -d)
 export SCRATCH
 trap 'rm -rf "$SCRATCH"' EXIT
 
-# Most builds share one set of compiled objects. For that they must have the same flags, lie in
-# <source>/build/<name>, and find Eigen and pybind11 in the same place.
+# Most builds share one set of compiled objects. For that they must use one compiler and flags,
+# lie in <source>/build/<name>, and find Eigen and pybind11 in the same place.
 cached_cmake_args() {
   local site
   site=$("$ROOT/.venv/bin/python" -c 'import sysconfig; print(sysconfig.get_path("purelib"))')
