@@ -15,7 +15,8 @@ struct Marginal {
   double scale;  // of the family's variance
 };
 
-Marginal marginal_of(const Sample& sample, const Family& family, double scale) {
+Marginal marginal_of(const Sample& sample, const Family& family) {
+  double scale = 1;
   const Likelihood& own = sample.likelihood;
   const Vector info =
       own.info - times(own.precision, Vector(family.mean + sample.covariate * family.trend));
@@ -36,13 +37,13 @@ Marginal marginal_of(const Sample& sample, const Family& family, double scale) {
 }
 
 // The change of mean and trend, each with a unit Gaussian prior.
-void shift_mean(const std::vector<const Sample*>& samples, std::vector<Marginal>& marginals,
+void shift_mean(const std::vector<Sample>& samples, std::vector<Marginal>& marginals,
                 Family& family) {
   const Index size = family.mean.size();
   Likelihood normal{Matrix::Identity(2 * size, 2 * size), Vector(2 * size)};
   normal.info << -family.mean, -family.trend;
   for (std::size_t at = 0; at < samples.size(); ++at) {
-    const double factors[] = {1, samples[at]->covariate};
+    const double factors[] = {1, samples[at].covariate};
     for (const Index i : {0, 1}) {
       normal.info.segment(i * size, size) += factors[i] * marginals[at].pull;
       for (const Index j : {0, 1}) {
@@ -55,16 +56,15 @@ void shift_mean(const std::vector<const Sample*>& samples, std::vector<Marginal>
   family.mean += step.head(size);
   family.trend += step.tail(size);
   for (std::size_t at = 0; at < samples.size(); ++at) {
-    const Vector moved = step.head(size) + samples[at]->covariate * step.tail(size);
+    const Vector moved = step.head(size) + samples[at].covariate * step.tail(size);
     marginals[at].pull -= times(marginals[at].precision, moved);
   }
 }
 
-}  // namespace
-
-Deconvolved deconvolve(const std::vector<const Sample*>& samples, bool centred,
-                       const Execution& execution) {
-  const Index size = samples[0]->likelihood.info.size();
+// For samples in units of a prior that is a unit Gaussian.
+Deconvolved deconvolve_units(const std::vector<Sample>& samples, bool centred,
+                             const Execution& execution) {
+  const Index size = samples[0].likelihood.info.size();
   const auto count = static_cast<double>(samples.size());
   Deconvolved out{{Vector::Zero(size), Vector::Zero(size), Matrix::Identity(size, size),
                    Vector{{0.25, 0.5, 0.75, 1, 1.4, 2.2, 4, 8}}}};
@@ -72,7 +72,7 @@ Deconvolved deconvolve(const std::vector<const Sample*>& samples, bool centred,
   std::vector<Marginal> marginals(samples.size(), {{}, {}, 1});
   for (int round = 0; round < kRounds; ++round) {
     parallel_for(std::ssize(samples), execution,
-                 [&](Index at) { marginals[at] = marginal_of(*samples[at], family, 1); });
+                 [&](Index at) { marginals[at] = marginal_of(samples[at], family); });
     if (!centred) shift_mean(samples, marginals, family);
 
     // Fisher scoring, on the axes of the mean precision, where the information is near diagonal.
@@ -109,6 +109,26 @@ Deconvolved deconvolve(const std::vector<const Sample*>& samples, bool centred,
     out.parameters = axes_known * (centred ? 1 : 2);
   }
   return out;
+}
+
+}  // namespace
+
+Deconvolved deconvolve(const std::vector<const Sample*>& samples, const Family& start, bool centred,
+                       const Execution& execution) {
+  std::vector<Sample> in_units;
+  for (const Sample* sample : samples) {
+    const Likelihood& own = sample->likelihood;
+    const Vector centre = start.mean + sample->covariate * start.trend;
+    in_units.push_back({{times_t(times(start.root, own.precision), start.root),
+                         times(start.root, Vector(own.info - times(own.precision, centre)))},
+                        sample->covariate});
+  }
+  Deconvolved found = deconvolve_units(in_units, centred, execution);
+  Family& family = found.family;
+  family.mean = start.mean + t_times(start.root, family.mean);
+  family.trend = start.trend + t_times(start.root, family.trend);
+  family.root = times(family.root, start.root);
+  return found;
 }
 
 }  // namespace ariel_fast::engine

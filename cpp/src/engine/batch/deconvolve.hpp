@@ -18,8 +18,9 @@ struct Deconvolved {
 };
 
 /// The family has heavy tails, so an outlier has little say. Its spread includes the error of the
-/// estimate, and stays the wide prior's where the samples say nothing. A `centred` one has mean 0.
-Deconvolved deconvolve(const std::vector<const Sample*>& samples, bool centred,
+/// estimate, and stays that of `start` where the samples say nothing. A `centred` one keeps its
+/// mean.
+Deconvolved deconvolve(const std::vector<const Sample*>& samples, const Family& start, bool centred,
                        const Execution& execution);
 
 }  // namespace ariel_fast::engine

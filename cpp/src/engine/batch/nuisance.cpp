@@ -61,20 +61,27 @@ Mixture generic_orbit() {
   return mixture;
 }
 
-// Polynomials of any degree and size, whose coefficients fall quickly or slowly.
+// Polynomials of any size, whose coefficients stay large up to some degree and then fall.
 Mixture generic_drift(Index terms) {
+  constexpr double kSlowFall = 0.6;
+  struct Kind {
+    Index degree;
+    double fall, chance;
+  };
+  constexpr Kind kKinds[] = {
+      {1, 0.03, 1}, {1, 0.25, 2}, {2, 0.08, 1},  {2, 0.25, 3},
+      {3, 0.25, 2}, {4, 0.15, 1}, {6, 0.3, 0.5}, {kHighestDriftDegree, 1, 0.5}};
   const Vector amplitudes{{3e-5, 1e-4, 3e-4, 1e-3, 3e-3, 1e-2, 3e-2}};
   Mixture mixture;
-  for (Index degree = 1; degree <= terms; ++degree) {
-    if (degree > 5 && degree < terms) continue;
-    for (const auto& [fall, chance] : {std::pair{0.25, 0.7}, {0.6, 0.3}}) {
-      Matrix root = Matrix::Zero(degree, terms);
-      for (Index term = 0; term < degree; ++term) {
-        root(term, term) = std::pow(fall, term) / wide_drift_sigma(term + 1);
-      }
-      mixture.add(centred(std::move(root), amplitudes),
-                  Vector::Constant(amplitudes.size(), chance));
+  for (const Kind& kind : kKinds) {
+    Matrix root = Matrix::Zero(terms, terms);
+    double size = 1;
+    for (Index degree = 1; degree <= terms; ++degree) {
+      root(degree - 1, degree - 1) = size / wide_drift_sigma(degree);
+      size *= degree < kind.degree ? kSlowFall : kind.fall;
     }
+    mixture.add(centred(std::move(root), amplitudes),
+                Vector::Constant(amplitudes.size(), kind.chance));
   }
   mixture.weights /= mixture.weights.sum();
   return mixture;
@@ -116,7 +123,7 @@ class Lesson {
     learnt[name + ".weights"] = to_table(weights.overall().transpose());
     if (mixture_.families.size() == generic) return;
     const Family& family = mixture_.families.back();
-    Matrix table(2 + size, size);
+    Matrix table(2 + family.root.rows(), size);
     table << family.mean.transpose(), family.trend.transpose(), family.root;
     learnt[name + ".family"] = to_table(table);
     learnt[name + ".scales"] = to_table(family.scales.transpose());
@@ -156,6 +163,22 @@ class Lesson {
     });
   }
 
+  // The family of the most weight, at the larger of its usual scales.
+  Family likeliest(const Vector& weights) const {
+    Family best;
+    double most = -1;
+    Index column = 0;
+    for (const Family& family : mixture_.families) {
+      const Vector own = weights.segment(column, family.scales.size());
+      column += own.size();
+      if (!(own.sum() > most)) continue;
+      most = own.sum();
+      best = family;
+      best.root *= std::sqrt(2.0) * std::exp(own.dot(family.scales.array().log().matrix()) / most);
+    }
+    return best;
+  }
+
   // Adds the batch's own Gaussian to the mixture, if it gains more than its parameters would by
   // fitting noise.
   void try_to_learn(MixtureWeights& weights) {
@@ -164,7 +187,9 @@ class Lesson {
       if (teaching_[at]) teachers.push_back(&samples_[at]);
     }
     if (std::ssize(teachers) < kFewestTeachers) return;
-    const Deconvolved found = deconvolve(teachers, !has_mean_, execution_);
+    const Family start = likeliest(weights.overall());
+    if (start.root.rows() == 0) return;
+    const Deconvolved found = deconvolve(teachers, start, !has_mean_, execution_);
     if (!found.family.root.allFinite() || !found.family.mean.allFinite()) return;
     const Mixture before = mixture_;
     const Index scales = found.family.scales.size();

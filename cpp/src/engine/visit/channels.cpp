@@ -39,27 +39,46 @@ double sampled_median(Index count, Value value) {
   return size > 0 ? found[size / 2] : std::nan("");
 }
 
-// Copies columns of `input` into rows of `out`, each as (value / its level) - 1.
 template <class T>
-void transpose_relative(MatrixView<const T> input, const Indices& source, const Index* channels,
-                        MatrixView<float> out, double* levels) {
+ARIEL_FAST_VECTORISED void gather_relative(const T* column, const Index* offsets, Index count,
+                                           double scale, float* out) {
+#pragma omp simd
+  for (Index at = 0; at < count; ++at)
+    out[at] = static_cast<float>(column[offsets[at]] * scale - 1);
+}
+
+// The sensor's columns of `input` as rows, each as (value / its level) - 1.
+template <class T>
+Samples transpose_relative(MatrixView<const T> input, const Indices& source,
+                           const Indices& channels, const Execution& execution, Vector& levels) {
   constexpr Index kTile = 64;
-  for (Index at = 0; at < out.rows; ++at) {
-    const double level =
-        sampled_median(out.cols, [&](Index row) { return input(source[row], channels[at]); });
-    levels[at] = level > 0 ? level : std::nan("");
-  }
-  for (Index first = 0; first < out.cols; first += kTile) {
-    const Index last = std::min(first + kTile, out.cols);
-    for (Index at = 0; at < out.rows; ++at) {
-      const T* column = &input(0, channels[at]);
-      const double scale = 1 / levels[at];
-      float* values = &out(at, 0);
-      for (Index row = first; row < last; ++row) {
-        values[row] = static_cast<float>(column[source[row] * input.row_stride] * scale - 1);
-      }
+  Samples out(std::ssize(channels), std::ssize(source));
+  levels.resize(out.rows());
+  parallel_for(count_blocks(out.rows(), kTile), execution, [&](Index block) {
+    for (Index at = block * kTile; at < std::min((block + 1) * kTile, out.rows()); ++at) {
+      const double level =
+          sampled_median(out.cols(), [&](Index row) { return input(source[row], channels[at]); });
+      levels[at] = level > 0 ? level : std::nan("");
     }
-  }
+  });
+  parallel_for(count_blocks(out.cols(), kTile), execution, [&](Index tile) {
+    const Index first = tile * kTile, count = std::min(kTile, out.cols() - first);
+    Index offsets[kTile];
+    for (Index row = 0; row < count; ++row) offsets[row] = source[first + row] * input.row_stride;
+    for (Index at = 0; at < out.rows(); ++at) {
+      gather_relative(&input(0, channels[at]), offsets, count, 1 / levels[at], &out(at, first));
+    }
+  });
+  return out;
+}
+
+Samples transpose_relative(const RealMatrix& input, const Rows& rows, const Sensor& sensor,
+                           const Execution& execution, Vector& levels) {
+  return std::visit(
+      [&](auto view) {
+        return transpose_relative(view, rows.source, sensor.channels, execution, levels);
+      },
+      input);
 }
 
 // The mean step between rows, with each step capped. Infinities become NaN on the way.
@@ -116,7 +135,8 @@ ARIEL_FAST_VECTORISED float add_row_variance(const float* errors, Index count, d
 }
 
 Vector ratio_or(const Matrix& sums, const Matrix& counts, double otherwise) {
-  const Vector sum = sums.colwise().sum(), count = counts.colwise().sum();
+  const Vector ones = Vector::Ones(sums.rows()), sum = t_times(sums, ones),
+               count = t_times(counts, ones);
   return (count.array() > 0).select(sum.cwiseQuotient(count), otherwise);
 }
 
@@ -129,17 +149,12 @@ struct WidePoint {
 Vector row_variance(const Curves& curves, const Rows& rows, const Sensor& sensor,
                     const Execution& execution, std::vector<std::vector<WidePoint>>& wide) {
   const Index channels = std::ssize(sensor.channels), blocks = std::ssize(wide);
+  Vector usual;
+  const Samples errors = transpose_relative(curves.flux_err, rows, sensor, execution, usual);
   Matrix sums = Matrix::Zero(blocks, rows.size()), counts = sums;
   parallel_for(blocks, execution, [&](Index block) {
     const Index first = block * kBlock, count = std::min(kBlock, channels - first);
-    Samples errors(count, rows.size());
-    double usual[kBlock];
-    const auto out = row_major(errors.data(), count, rows.size());
-    std::visit(
-        [&](auto input) {
-          transpose_relative(input, rows.source, &sensor.channels[first], out, usual);
-        },
-        curves.flux_err);
+    const auto out = row_major(&errors(first, 0), count, rows.size());
     for (Index at = 0; at < count; ++at) {
       const float largest =
           add_row_variance(&out(at, 0), rows.size(), &sums(block, 0), &counts(block, 0));
@@ -193,19 +208,12 @@ SensorCurves gather_sensor(const Curves& curves, const Rows& rows, const Sensor&
                               ? row_variance(curves, rows, sensor, execution, wide)
                               : Vector::Ones(rows.size());
   SensorCurves out;
-  out.values.resize(channels, rows.size());
-  out.level.resize(channels);
+  out.values = transpose_relative(curves.flux, rows, sensor, execution, out.level);
   out.noise.resize(channels);
   Matrix sums = Matrix::Zero(blocks, rows.size()), weights = sums;
   parallel_for(blocks, execution, [&](Index block) {
     const Index first = block * kBlock, count = std::min(kBlock, channels - first);
-    const auto values = row_major(&out.values(first, 0), count, rows.size());
-    std::visit(
-        [&](auto input) {
-          transpose_relative(input, rows.source, &sensor.channels[first], values,
-                             &out.level[first]);
-        },
-        curves.flux);
+
     for (const WidePoint& point : wide[block]) {
       if (point.variance < kMaskingError * variance[point.row]) continue;
       out.values(point.channel, point.row) = std::nanf("");
@@ -218,7 +226,7 @@ SensorCurves gather_sensor(const Curves& curves, const Rows& rows, const Sensor&
     }
   });
   out.white = ratio_or(sums, weights, 0);
-  out.coverage = weights.colwise().sum();
+  out.coverage = t_times(weights, Vector(Vector::Ones(blocks)));
   if ((out.coverage.array() > 0).count() < kFewestRows + rows.regressors()) out.coverage.setZero();
   out.coverage /= std::max(out.coverage.maxCoeff(), 1e-300);
   out.row_weight = (out.coverage.array() > 0).select(variance.cwiseInverse(), 0);

@@ -107,12 +107,12 @@ WhiteCurve white_curve(const Curves& curves, const Visit& visit, const WhiteFit&
   Matrix slopes;
   const Vector transit = transit_and_slopes(fit.problem, fit.solution.parameters, fit.leader,
                                             Purpose::kSearch, slopes);
-  const Vector baseline = 1 + fitted_baseline(series, transit).array();
+  const Vector baseline = fitted_baseline(series, transit).array().exp();
   const double level = baseline.mean();
   for (Index row = 0; row < visit.rows.size(); ++row) {
     if (!(visit.sensors[fit.leader].row_weight[row] > 0)) continue;
     const Index to = visit.rows.source[row];
-    out.white[to] = (1 + series.values[row]) / level;
+    out.white[to] = std::exp(series.values[row]) / level;
     out.model[to] = transit[row] * baseline[row] / level;
     out.transit[to] = transit[row];
   }

@@ -109,8 +109,8 @@ class Reducer {
     lifted.diagonal().array() += 1e-10 * shapes.gram.diagonal().array() + 1e-30;
     solver_ = Inverse(lifted).full();
     rank_ = solver_.cwiseProduct(shapes.gram).sum();
-    // The product is quickest on a multiple of eight columns.
-    padded_dual_ = Matrix::Zero(count_, 8 * count_blocks(shapes.size(), 8));
+    // The product is quickest on a multiple of four columns.
+    padded_dual_ = Matrix::Zero(count_, 4 * count_blocks(shapes.size(), 4));
     padded_dual_.leftCols(shapes.size()) = shapes.dual;
   }
 

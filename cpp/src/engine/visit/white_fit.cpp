@@ -155,7 +155,7 @@ bool reweigh(WhiteFit& fit, Index curve, const Vector& relative) {
   const Vector transit =
       transit_and_slopes(fit.problem, fit.solution.parameters, curve, Purpose::kSearch, slopes);
   const Vector misfit =
-      ((1 + series.values.array()) / transit.array() - 1 - fitted_baseline(series, transit).array())
+      (series.values.array() - transit.array().log() - fitted_baseline(series, transit).array())
           .abs() *
       relative.array().sqrt();
   std::vector<double> sizes;
@@ -201,7 +201,7 @@ WhiteFit fit_white(const Rows& rows, const std::vector<SensorCurves>& sensors,
   for (const SensorCurves& sensor : sensors) {
     const Vector& weight = relative.emplace_back(sensor.row_weight.cwiseProduct(sensor.coverage));
     WhiteSeries& series = curves.emplace_back();
-    series.values = sensor.white;
+    series.values = (1 + sensor.white.array()).max(0.05).log();
     series.limb = limbs[curves.size() - 1];
     series.weigh(rows, weight, noise_from_steps(series.values, weight));
     if (series.weight.sum() > curves[fit.leader].weight.sum()) fit.leader = std::ssize(curves) - 1;

@@ -46,9 +46,10 @@ Point evaluate(const WhiteProblem& problem, const Prior& prior, const Vector& wh
     const WhiteSeries& series = problem.curves[curve];
     const Vector transit =
         transit_and_slopes(problem, point.parameters, curve, Purpose::kSearch, slopes);
-    const Eigen::RowVectorXd ratio = (1 + series.values.array()) / transit.array();
-    for (Index at = 0; at < kSlopes; ++at) stacked.row(at) = slopes.row(at).cwiseProduct(ratio);
-    stacked.row(kSlopes) = ratio.array() - 1;
+    stacked.topRows(kSlopes) = slopes.topRows(kSlopes);
+    for (Index row = 0; row < count; ++row) {
+      stacked(kSlopes, row) = series.values[row] - (transit[row] < 1 ? std::log(transit[row]) : 0);
+    }
     for (Index row = 0; row < count; ++row) {
       for (Index at = 0; at <= kSlopes; ++at) {
         weighted(row, at) = series.weight[row] * stacked(at, row);
@@ -197,7 +198,7 @@ Vector transit_and_slopes(const WhiteProblem& problem, const Vector& parameters,
 }
 
 Vector fitted_baseline(const WhiteSeries& series, const Vector& transit) {
-  const Vector detrended = (1 + series.values.array()) / transit.array() - 1;
+  const Vector detrended = series.values.array() - transit.array().log();
   return t_times(series.whitened, t_times(series.projector, detrended));
 }
 

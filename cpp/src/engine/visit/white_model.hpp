@@ -18,7 +18,7 @@ struct WhiteSeries {
   /// Sets the weights to `relative / noise²`.
   void weigh(const Rows& rows, const Vector& relative, double row_noise);
 
-  Vector values;     ///< (rows) near zero
+  Vector values;     ///< (rows) the logarithm of the flux, near zero
   Vector limb;       ///< the mean of the prior on its four limb terms
   double noise = 0;  ///< of a row whose relative weight is 1
   Vector weight;     ///< (rows)
@@ -60,7 +60,7 @@ enum class Purpose { kSearch, kShapes };
 Vector transit_and_slopes(const WhiteProblem& problem, const Vector& parameters, Index curve,
                           Purpose purpose, Matrix& slopes);
 
-/// The fitted baseline of a curve with this transit, near zero.
+/// The logarithm of the baseline that fits a curve with this transit.
 Vector fitted_baseline(const WhiteSeries& series, const Vector& transit);
 
 }  // namespace ariel_fast::engine
