@@ -34,5 +34,6 @@ class WindowFit(NamedTuple):
 
 def fit_window(x: Floats, y: Floats, degree: int, start: Window | None = None) -> WindowFit:
     """Fit finite samples. Without a `start`, search the whole curve for the likeliest dip."""
-    edges, *rest = published.fit_window(x, y, start or published.find_dip(x, y, degree), degree)
-    return WindowFit(Window(*edges), *rest)
+    first = start or published.find_dip(x, y, degree)
+    edges, depth, drift, squared_error = published.fit_window(x, y, first, degree)
+    return WindowFit(Window(*edges), depth, drift, squared_error)
