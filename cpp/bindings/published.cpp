@@ -1,7 +1,7 @@
 #include <pybind11/stl.h>
 
 #include "ariel_fast/kernels/smoothing.hpp"
-#include "ariel_fast/kernels/window.hpp"
+#include "ariel_fast/kernels/transit_check.hpp"
 #include "support.hpp"
 
 namespace ariel_fast::bindings {
@@ -23,14 +23,32 @@ Edges dip(const Small<>& x, const Small<>& y, int degree) {
       without_gil(1, [&](const Execution&) { return find_dip(positions, values, degree); }));
 }
 
-std::tuple<Edges, double, Array, double> fit(const Small<>& x, const Small<>& y, const Edges& start,
-                                             int degree) {
-  const auto positions = span_of(x), values = span_of(y);
-  WindowFit found = without_gil(
-      1, [&](const Execution&) { return fit_window(positions, values, window_of(start), degree); });
-  return {edges_of(found.window), found.depth, to_array(std::move(found.drift)),
-          found.squared_error};
+using Fit = std::tuple<Edges, double, Array, double>;
+
+Fit tuple_of(WindowFit fit) {
+  return {edges_of(fit.window), fit.depth, to_array(std::move(fit.drift)), fit.squared_error};
 }
+
+Fit fit(const Small<>& x, const Small<>& y, const Edges& start, int degree) {
+  const auto positions = span_of(x), values = span_of(y);
+  return tuple_of(without_gil(1, [&](const Execution&) {
+    return fit_window(positions, values, window_of(start), degree);
+  }));
+}
+
+std::tuple<Fit, int, bool, bool, std::tuple<double, double, double, double>> check(
+    const Small<>& x, const Small<>& white) {
+  const auto positions = span_of(x), values = span_of(white);
+  const TransitCheck found =
+      without_gil(1, [&](const Execution&) { return check_transit(positions, values); });
+  return {tuple_of(found.fit),
+          static_cast<int>(found.dip),
+          found.broken,
+          found.poor_fit,
+          {found.depth, found.error, found.doubt, found.darkening}};
+}
+
+std::vector<Index> spikes(const Small<>& white) { return find_spikes(span_of(white)); }
 
 Array derivatives(const Small<>& x, const Edges& window, double depth, const Small<>& drift) {
   const auto terms = span_of(drift);
@@ -59,6 +77,8 @@ void bind_published(py::module_ module) {
   using py::arg;
   module.def("smooth_spectra", &smooth, arg("values"), arg("weights"), arg("sensor"),
              arg("widths"));
+  module.def("check_transit", &check, arg("x"), arg("white"));
+  module.def("find_spikes", &spikes, arg("white"));
   module.def("find_dip", &dip, arg("x"), arg("y"), arg("degree"));
   module.def("fit_window", &fit, arg("x"), arg("y"), arg("start"), arg("degree"));
   module.def("window_derivatives", &derivatives, arg("x"), arg("window"), arg("depth"),

@@ -6,8 +6,8 @@
 #include "ariel_fast/kernels/depth.hpp"
 #include "ariel_fast/kernels/polynomial.hpp"
 #include "ariel_fast/kernels/smoothing.hpp"
+#include "ariel_fast/kernels/transit_check.hpp"
 #include "ariel_fast/kernels/white.hpp"
-#include "ariel_fast/kernels/window.hpp"
 #include "check.hpp"
 
 using namespace ariel_fast;
@@ -101,6 +101,18 @@ TEST(the_window_fit_finds_a_transit_in_the_white_curve) {
   CHECK_NEAR(fit.window.ingress, x[110], 0.01);
   CHECK_NEAR(fit.window.egress, x[290], 0.01);
   CHECK(std::ssize(window_derivatives(x, fit)) == 7 * kRows);
+
+  std::vector<double> noisy = white;
+  for (Index row = 0; row < kRows; ++row)
+    noisy[row] += 1e-4 * std::sin(static_cast<double>(row * row));
+  const TransitCheck whole = check_transit(x, noisy);
+  CHECK(whole.dip == Dip::kWhole && !whole.poor_fit);
+  CHECK_NEAR(whole.depth, depth_of(0), 4 * whole.error);
+  for (Index row = 250; row < kRows; ++row)
+    noisy[row] += depth_of(0) * std::clamp(static_cast<double>(279 - row) / 21, -1.0, 0.0);
+  CHECK(check_transit(x, noisy).dip == Dip::kCut);
+  noisy[17] += 1e-2;
+  CHECK(find_spikes(noisy) == std::vector<Index>{17});
 }
 
 TEST(smoothing_stays_within_a_sensor) {

@@ -2,8 +2,12 @@ from __future__ import annotations
 import numpy
 import numpy.typing
 import typing
-__all__: list[str] = ['find_dip', 'fit_window', 'smooth_spectra', 'window_derivatives']
+__all__: list[str] = ['check_transit', 'find_dip', 'find_spikes', 'fit_window', 'smooth_spectra', 'window_derivatives']
+def check_transit(x: typing.Annotated[numpy.typing.ArrayLike, numpy.float64], white: typing.Annotated[numpy.typing.ArrayLike, numpy.float64]) -> tuple[tuple[tuple[float, float, float], float, numpy.typing.NDArray[numpy.float64], float], int, bool, bool, tuple[float, float, float, float]]:
+    ...
 def find_dip(x: typing.Annotated[numpy.typing.ArrayLike, numpy.float64], y: typing.Annotated[numpy.typing.ArrayLike, numpy.float64], degree: typing.SupportsInt | typing.SupportsIndex) -> tuple[float, float, float]:
+    ...
+def find_spikes(white: typing.Annotated[numpy.typing.ArrayLike, numpy.float64]) -> list[int]:
     ...
 def fit_window(x: typing.Annotated[numpy.typing.ArrayLike, numpy.float64], y: typing.Annotated[numpy.typing.ArrayLike, numpy.float64], start: tuple[typing.SupportsFloat | typing.SupportsIndex, typing.SupportsFloat | typing.SupportsIndex, typing.SupportsFloat | typing.SupportsIndex], degree: typing.SupportsInt | typing.SupportsIndex) -> tuple[tuple[float, float, float], float, numpy.typing.NDArray[numpy.float64], float]:
     ...

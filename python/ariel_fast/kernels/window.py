@@ -27,6 +27,11 @@ class WindowFit(NamedTuple):
     drift: Floats
     squared_error: float
 
+    @classmethod
+    def of(cls, fit: tuple[tuple[float, float, float], float, Floats, float]) -> "WindowFit":
+        """From the tuple that the core gives."""
+        return cls(Window(*fit[0]), *fit[1:])
+
     def derivatives(self, x: Floats) -> Floats:
         """(parameters, samples): in each term of the drift, then depth, ingress, egress, ramp."""
         return published.window_derivatives(x, self.window, self.depth, self.drift)
@@ -35,5 +40,4 @@ class WindowFit(NamedTuple):
 def fit_window(x: Floats, y: Floats, degree: int, start: Window | None = None) -> WindowFit:
     """Fit finite samples. Without a `start`, search the whole curve for the likeliest dip."""
     first = start or published.find_dip(x, y, degree)
-    edges, depth, drift, squared_error = published.fit_window(x, y, first, degree)
-    return WindowFit(Window(*edges), depth, drift, squared_error)
+    return WindowFit.of(published.fit_window(x, y, first, degree))

@@ -13,13 +13,12 @@ from ariel_fast.base.errors import InputError
 from ariel_fast.data.curves import LightCurves
 from ariel_fast.data.flags import Flag
 from ariel_fast.kernels.breakpoints import Contacts
-from ariel_fast.methods.transit_check import check_transit
+from ariel_fast.kernels.transit_check import check_transit
 
 FEWEST_TIMES = 20
 # The authors count in the frames of an unbinned Ariel visit.
 ARIEL_FRAMES = 5625
 
-_SPIKE = 7.0
 _MANY_SPIKES = 0.01
 
 
@@ -64,10 +63,10 @@ class Visit:
         if not (seen := np.isfinite(self.white + self.time)).all():
             self._keep(np.flatnonzero(seen))
             self._average_channels()
-        if (spikes := _spikes(self.white)).any():
-            if spikes.mean() > _MANY_SPIKES:
+        if spikes := published.find_spikes(self.white):
+            if len(spikes) > _MANY_SPIKES * len(self.time):
                 self.flags.add(Flag.OUTLIERS)
-            self._keep(np.flatnonzero(~spikes))
+            self._keep(np.delete(np.arange(len(self.time)), spikes))
             self._average_channels()
 
         self.x: Floats = (self.time - self.time[0]) * (2 / (self.time[-1] - self.time[0])) - 1
@@ -172,15 +171,3 @@ def _number_sensors(names: NDArray[np.str_], wavelength: Floats) -> NDArray[np.i
     for start in np.flatnonzero(names[1:] != names[:-1]) + 1:
         numbers[order[start:]] = known.setdefault(names[start], len(known))
     return numbers
-
-
-def _spikes(white: Floats) -> NDArray[np.bool_]:
-    """The samples far from the median of the five around them, which follows any ramp."""
-    padded = np.concatenate([white[2:0:-1], white, white[-2:-4:-1]])
-    a, b, c, d = padded[:-4], padded[1:-3], padded[3:-1], padded[4:]
-    low = np.maximum(np.minimum(a, b), np.minimum(c, d))
-    high = np.minimum(np.maximum(a, b), np.maximum(c, d))
-    beyond = np.maximum(white - np.maximum(low, high), np.minimum(low, high) - white)
-    steps = np.abs(white[1:] - white[:-1])
-    typical = np.partition(steps, len(steps) // 2)[len(steps) // 2]
-    return beyond > _SPIKE * typical if typical else np.zeros(len(white), bool)
