@@ -1,3 +1,5 @@
+import tracemalloc
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -90,6 +92,45 @@ def test_long_exposures_are_averaged_over():
     curves, depth = observe(continuous(30), noise=1e-5)
     spectrum = fit(curves, **ORBIT)
     assert np.abs(spectrum.depth - depth).max() < 3e-5 and "exposure" in spectrum.notes[0]
+
+
+def test_sparse_short_exposures_are_not_averaged_over():
+    curves, depth = observe(continuous(30), noise=1e-5, exposure=0)
+    spectrum = fit(curves, **ORBIT)
+    assert np.abs(spectrum.depth - depth).max() < 3e-5 and "short" in spectrum.notes[0]
+
+
+def test_rows_without_the_star_are_masked(plain):
+    flux = CURVES.flux.copy()
+    flux[200:206] = 0
+    spectrum = fit(*ARRAYS[:2], flux)
+    assert "masked 6 times" in spectrum.notes[0]
+    assert_allclose(spectrum.depth, plain.depth, atol=3e-5)
+
+
+@pytest.mark.parametrize(
+    ("rows", "flux", "cause"),
+    [
+        (slice(None), 20 - 2.5 * np.log10(CURVES.flux), "magnitudes"),
+        (slice(None), CURVES.flux / CURVES.flux[0] - 1, "positive level"),
+        (slice(None), np.ones_like(CURVES.flux), "positive level"),
+        (slice(170, 290), CURVES.flux, "no dip"),
+    ],
+)
+def test_curves_that_show_no_transit(rows, flux, cause):
+    with pytest.raises(InputError, match=f"no transit.*{cause}"):
+        fit(CURVES.time[rows], CURVES.wavelength, flux[rows])
+
+
+def test_the_input_is_neither_changed_nor_copied():
+    curves, _ = observe(channels=2000)
+    curves.flux.flags.writeable = False
+    fit(CURVES)  # imports
+    tracemalloc.start()
+    fit(curves, mask=[(60000.2, 60000.21)])
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < curves.flux.nbytes / 2
 
 
 def test_visits_are_combined_and_may_cover_other_channels(plain):

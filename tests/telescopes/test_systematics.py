@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from ariel_fast import fit
+from ariel_fast import Flag, fit
 from ariel_fast.telescopes.systematics.hubble import find_orbits
 from support.observations import ORBIT, continuous, hubble_orbits, observe
 
@@ -32,6 +32,7 @@ EFFECTS = {
     ),
     "step": (8e-4 * (HOURS > 0.4), ["step"]),
     "step that cancels in white": (np.outer(HOURS > 0.4, 1e-3 * COLOUR), ["step"]),
+    "step taller than the transit": (0.03 * (HOURS > -2.8), ["step"]),
     "two steps": (6e-4 * (HOURS > -2.5) - 9e-4 * (HOURS > -0.3), ["step", "step"]),
     "spot": (np.outer(bump(0.2, 0.15), 1e-3 * (1 - COLOUR / 2)), ["spot"]),
     "two spots": (2e-3 * bump(-0.5, 0.1) + 1e-3 * bump(0.4, 0.15), ["spot", "spot"]),
@@ -103,3 +104,39 @@ def test_masks_and_trimming_leave_out_what_they_cover():
 def test_a_ramp_and_a_step_can_be_demanded():
     spectrum = fit(observe()[0], ramp=20, steps=[ORBIT["t0"]], detect=())
     assert "60000.25000" in spectrum.notes[0] and "20 min" in spectrum.notes[1]
+
+
+def test_a_steep_hook_is_not_mistaken_for_outliers():
+    row = np.arange(len(HST))
+    hook = -np.exp(-(row % 18) / 1.5) * np.where(row < 18, 4e-3, 2.5e-3)
+    assert "stronger in the first" in str(fit(observe(HST, effect=hook)[0], **ORBIT).notes)
+
+
+def test_a_drift_of_high_degree_is_followed():
+    curves, depth = observe(effect=2e-3 * np.polynomial.Legendre.basis(5)(np.linspace(-1, 1, 400)))
+    spectrum = fit(curves)
+    assert spectrum.statistics["drift_degree"] >= 5 and not spectrum.notes
+    assert_right(spectrum, depth)
+
+
+@pytest.mark.parametrize("wrong", [{"a_rs": 13, "inc": 89}, {"t0": ORBIT["t0"] + 0.005}])
+def test_a_wrong_orbit_is_flagged_and_not_patched(wrong):
+    spectrum = fit(observe()[0], **ORBIT | wrong)
+    assert Flag.ORBIT_MISMATCH in spectrum.flags
+    assert len(spectrum.notes) == 1 and "transit is at 60000.250" in spectrum.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("noise", "limb"), [(1e-6, (0.2, 0.2)), (3e-5, (0.98, -1.12, 0.98, -0.33))]
+)
+def test_small_errors_of_the_transit_model_are_no_systematics(noise, limb):
+    curves, depth = observe(noise=noise, limb=limb)
+    spectrum = fit(curves)
+    assert not spectrum.notes and np.abs(spectrum.depth - depth).max() < 3e-5
+
+
+def test_a_visit_may_hold_two_transits():
+    curves, depth = observe(np.linspace(60000, 60004.6, 3000))
+    spectrum = fit(curves, period=4, exposure=132)
+    assert not spectrum.notes
+    assert_right(spectrum, depth)

@@ -93,7 +93,9 @@ class LightCurves:
         frame = pandas.DataFrame(columns)
         names, codes = np.unique(self.sensor, return_inverse=True)
         if any(names):
-            frame["sensor"] = pandas.Categorical.from_codes(np.tile(codes, times), list(names))
+            frame["sensor"] = pandas.Categorical.from_codes(
+                np.tile(codes, times), pandas.Index(names)
+            )
         for name, values in self.regressors.items():
             frame[f"regressor_{name}" if name in frame else name] = np.repeat(values, channels)
         return frame

@@ -1,6 +1,7 @@
 """Making and saving figures."""
 
 import io
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -22,7 +23,7 @@ def new_figure(width: float, height: float, shown: bool = True) -> "Figure":
     return make(figsize=(width, height), layout="constrained")
 
 
-def image_format(path: str | Path) -> str:
+def image_format(path: str | os.PathLike[str]) -> str:
     """The format that a file's suffix names. Raises InputError if Matplotlib cannot write it."""
     known = require("matplotlib.backend_bases", "plots").FigureCanvasBase.get_supported_filetypes()
     suffix = Path(path).suffix.lower().lstrip(".")

@@ -63,7 +63,7 @@ def draw_map(
 def draw_noise(axes: "Axes", white: Floats, channels: Reals) -> None:
     """The rms of residuals against the number of points averaged, beside that of white noise."""
     sample = channels[:, :: max(1, channels.shape[1] // 50)]
-    series = [(white[:, None], "white curve", DATA)]
+    series: list[tuple[Reals, str, str]] = [(white[:, None], "white curve", DATA)]
     series += [(sample, "median channel", MODEL)] if channels.shape[1] > 1 else []
     for residuals, label, colour in series:
         sizes, rms = binned_rms(residuals[np.isfinite(residuals).any(axis=1)])
@@ -83,7 +83,7 @@ def binned_rms(residuals: Reals) -> tuple[NDArray[np.intp], Floats]:
         table[: len(table) // size * size].reshape(-1, size, table.shape[1]).mean(axis=1)
         for size in sizes
     )
-    return sizes, np.array([np.ma.median(np.ma.sqrt((mean**2).mean(axis=0))) for mean in means])
+    return sizes, np.sqrt([np.median((mean**2).mean(axis=0).compressed()) for mean in means])
 
 
 def draw_spectrum(

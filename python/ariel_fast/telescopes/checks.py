@@ -141,8 +141,10 @@ def _varies(values: Floats) -> bool:
 
 def _rows_look_like_times(square: Reals) -> bool:
     """Whether the columns differ as a star's spectrum does, or the rows alone hold the dip."""
-    table = np.ma.masked_invalid(square)
-    level = np.ma.median(table)
-    down, across = (np.ma.ptp(np.ma.median(table, axis=axis)) / level for axis in (1, 0))
+    known = np.isfinite(square)
+    table = np.where(known, square, np.nan)[known.any(axis=1)][:, known.any(axis=0)]
+    if not (table.size and (level := np.nanmedian(table)) > 0):
+        return True  # the checks of the flux will name the fault
+    down, across = (np.ptp(np.nanmedian(table, axis=axis)) / level for axis in (1, 0))
     normalised = abs(level - 1) < LARGEST_DIP
     return bool(down < LARGEST_DIP and (across > LARGEST_DIP or (normalised and across < down)))

@@ -17,7 +17,9 @@ def draw_fit(spectrum: Spectrum, visits: Sequence[FittedCurves], shown: bool = T
     grid = figure.add_gridspec(len(visits) + 1, 3, width_ratios=[3, 3, 2])
     for row, visit in enumerate(visits):
         left = grid[row, 0].subgridspec(2, 1, height_ratios=[3, 1])
-        top, bottom = left.subplots(sharex=True)
+        top = figure.add_subplot(left[0])
+        bottom = figure.add_subplot(left[1], sharex=top)
+        top.tick_params(labelbottom=False)
         residuals = visit.white - visit.white_model
         panels.draw_white(top, visit.time, visit.white, visit.white_model)
         panels.draw_white(bottom, visit.time, canvas.PPM * residuals, 0 * visit.white_model)

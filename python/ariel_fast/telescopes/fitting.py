@@ -38,7 +38,8 @@ def fit_visits(
     curves, assumptions, notes = zip(*visits, strict=True)
     spectrum = fit_transit(curves, assumptions, prior=False, threads=threads)
     # Where the whole orbit is known, a depth that is no more than its error is still a result.
-    if _is_undetected(spectrum) and None in (settings.t0, settings.a_rs):
+    span = max(visit.time[-1] - visit.time[0] for visit in observed)
+    if _is_undetected(spectrum, span) and None in (settings.t0, settings.a_rs):
         raise InputError(
             "no transit was found: no dip stands above the noise and the drift. To measure a "
             "faint one, give the period, t0, a_rs and inc"
@@ -51,11 +52,14 @@ def fit_visits(
     return _by_wavelength(spectrum), visits
 
 
-def _is_undetected(spectrum: Spectrum) -> bool:
+def _is_undetected(spectrum: Spectrum, span: float) -> bool:
     """A visit that lies wholly inside a transit curves like a dip, but its depth is unknown."""
+    if Flag.NO_TRANSIT in spectrum.flags:
+        return True
     shared = 0 if spectrum.shared_error is None else spectrum.shared_error
     common = np.linalg.norm(np.nanmean(np.atleast_2d(shared), axis=1))
-    return Flag.NO_TRANSIT in spectrum.flags or not np.nanmean(spectrum.depth) > common
+    contacts_seen = 0 < spectrum.parameters["duration"].value < 2 * span
+    return not (contacts_seen and np.nanmean(spectrum.depth) > common)
 
 
 def _refuse_idle_settings(

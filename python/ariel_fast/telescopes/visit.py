@@ -143,7 +143,9 @@ def _assumptions(
 ) -> Assumptions:
     period, t0 = settings.known("period"), settings.known("t0")
     if t0 is not None:
-        t0 = nearest_transit(time, t0 if np.ndim(settings.t0) else t0.value, period)
+        t0 = nearest_transit(
+            time, t0 if isinstance(settings.t0, tuple | list) else t0.value, period
+        )
     # With a few clumps of points, each further degree could stand in for the transit.
     degree = int(np.clip(orbits.count - 3, 1, 2)) if orbits else USUAL_DEGREE
     return Assumptions(

@@ -64,7 +64,9 @@ class Orbits:
             for counter in (row, within)
         ]
         opening = _term(
-            "opening", "a level for the first exposure of each orbit", 1.0 * (within == 0)
+            "opening",
+            "a level for the first exposure of each orbit",
+            np.where(within == 0, 1.0, 0.0),
         )
         return {
             "hook": listed(hooks, 1),

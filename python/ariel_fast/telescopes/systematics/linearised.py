@@ -30,7 +30,7 @@ class Linearised(NamedTuple):
     floor: float
 
 
-def linearise(time: Floats, fit: WhiteFit) -> Linearised:
+def linearise(time: Floats, baseline: Floats, fit: WhiteFit) -> Linearised:
     """The derivatives need only be near, so they are those of a like transit on a wide orbit."""
     depth = max(1 - fit.transit.min(), 1e-6)
     radius, a_rs = np.sqrt(depth / 1.1), 30.0
@@ -49,31 +49,33 @@ def linearise(time: Floats, fit: WhiteFit) -> Linearised:
     # A planet's morning and evening limbs can differ. That leaves the depth alone, but it dents
     # one end of the transit and raises the other.
     lopsided = [by[key] * (time - fit.mid_time) for key in ("impact", "a_rs")]
-    noise = without_spikes((fit.white / fit.model)[:, None])
     return Linearised(
-        noise * (fit.model / fit.transit)[:, None],
+        baseline,
         np.column_stack([*by.values(), limb[:, 1::2]]),
         np.column_stack([*lopsided, limb[:, ::2]]),
         MODEL_ERROR * depth,
     )
 
 
-def colours_of(bands: Floats, white: Floats) -> Floats:
+def colours_of(time: Floats, bands: Floats, white: Floats) -> Floats:
     """The bands' departures from the white curve, combined so that their noise is independent."""
     ratios = bands / white[:, None]
     rows, known = np.arange(len(white)), np.isfinite(ratios)
     for at in np.flatnonzero(~known.all(axis=0)):
         seen = known[:, at]
         ratios[:, at] = np.interp(rows, rows[seen], ratios[seen, at]) if seen.any() else 1
-    changes = np.diff(ratios := without_spikes(ratios), axis=0)
+    changes = np.diff(ratios := without_spikes(time, ratios), axis=0)
     variances, directions = np.linalg.eigh(changes.T @ changes)
     # The weakest direction is the white curve's own, which was divided out.
     return ratios @ directions[:, 1:][:, variances[1:] > 1e-20]
 
 
-def without_spikes(series: Floats) -> Floats:
+def without_spikes(time: Floats, series: Floats) -> Floats:
     """Columns with lone wild points replaced. A step or a bump of three rows stays."""
     rows, padded = len(series), np.vstack([series[2:0:-1], series, series[-2:-4:-1]])
     smooth = np.sort(np.stack([padded[at : at + rows] for at in range(5)], axis=-1))[..., 2]
     noise = MAD_TO_SIGMA / np.sqrt(2) * np.sort(np.abs(np.diff(series.T)))[:, rows // 2]
-    return np.where(np.abs(series - smooth) > SPIKE * noise, smooth, series)
+    # The first rows, and those after a gap, are where ramps and hooks show.
+    reach = np.append([np.inf, np.inf], np.abs(time[2:] - time[:-2]))
+    settled = reach < 2 * np.sort(reach)[rows // 2]
+    return np.where((np.abs(series - smooth) > SPIKE * noise) & settled[:, None], smooth, series)

@@ -38,6 +38,7 @@ MOST_REFINEMENTS = 3
 SAME_SHAPE = 0.03  # of a term's height
 DECISIVE = 25.0  # in log evidence, which takes the noise as white: seven sigma
 _FREE_ORBIT: dict[str, Any] = dict.fromkeys(("mid_time", "a_rs", "inclination", "impact"))
+_ABRUPT = {"hook", "first orbit", "opening", "scan"}
 _REPEATABLE = {"step", "spot", "breathing", "drift"}
 
 
@@ -76,8 +77,10 @@ class Search:
         effects: Collection[str],
     ) -> None:
         self._white, self._time, self._assumptions = white, white.time, assumptions
-        self._colours = colours_of(bands, white.flux[:, 0])
+        self._flux = np.asarray(white.flux, np.float64)
+        self._colours = colours_of(white.time, bands, self._flux[:, 0])
         self._given = given
+        self._adjacent = np.diff(orbits.number) == 0 if orbits else slice(None)
         # About what one more parameter costs in log evidence (Schwarz 1978).
         self._penalty = math.log(len(self._time)) / 2
         self._families: dict[str, Family] = {}
@@ -89,9 +92,7 @@ class Search:
             self._families["ramp"] = ramps(self._time)
         if "step" in effects and not orbits:  # a step between orbits would mimic the transit
             self._families["step"] = steps(self._time)
-            self._jumps = plain_jumps(
-                self._time, without_spikes(np.asarray(white.flux, float))[:, 0]
-            )
+            self._jumps = plain_jumps(self._time, without_spikes(self._time, self._flux)[:, 0])
         if "drift" in effects and not orbits:
             self._families["drift"] = bends(self._time, assumptions.drift_degree)
         self._kinds = [*self._families, *{"spot"}.intersection(effects)]
@@ -191,11 +192,19 @@ class Search:
 
     def _fit(self, terms: list[Term]) -> Choice:
         fit = self._fit_white(terms, self._assumptions)
-        return Choice(terms, fit, linearise(self._folded(fit), fit))
+        baseline = without_spikes(self._time, self._flux / fit.transit[:, None])
+        return Choice(terms, fit, linearise(self._folded(fit), baseline, fit))
 
     def _fit_white(self, terms: list[Term], assumptions: Assumptions) -> WhiteFit:
         white = copy.copy(self._white)
         white.regressors = {str(at): term.values for at, term in enumerate([*self._given, *terms])}
+        # The engine judges noise and spikes from row to row, so abrupt terms are roughly taken out
+        # first. It still fits their amplitudes.
+        if abrupt := [term.values for term in [*self._given, *terms] if term.kind in _ABRUPT]:
+            shapes = np.column_stack(abrupt)
+            changes = np.diff(shapes, axis=0)[self._adjacent]
+            sizes = np.linalg.lstsq(changes, np.diff(self._flux, axis=0)[self._adjacent], None)[0]
+            white.flux = self._flux / (1 + (shapes - shapes.mean(axis=0)) @ sizes)
         return fit_white(white, assumptions, threads=1)
 
     def _scan(self, choice: Choice, terms: Sequence[Term], *more: Floats) -> Scan:
