@@ -70,11 +70,16 @@ def test_channels_match_a_call_for_each(transit, limb, spread, exposure, channel
         assert abs(column - alone).max() < 5e-8
 
 
-def test_a_contact_inside_the_range_of_radii_is_noticed():
-    radius = 3 / 256 * (1 + 0.1 * np.random.default_rng(12).uniform(-1, 1, 12))
-    orbit = {"period": 4, "a_rs": 2.0234375, "impact": 253 / 256}
-    alone = np.transpose([transit_model(TIME, k, **orbit) for k in radius])
-    assert abs(transit_model(TIME, radius, **orbit) - alone).max() < 5e-8
+@pytest.mark.parametrize("limb", LAWS)
+@pytest.mark.parametrize("spread", [0.03, 0.1, 1])
+def test_a_contact_inside_the_range_of_radii_is_noticed(limb, spread):
+    time, orbit = np.linspace(0, 0.03, 1500), {"period": 4, "a_rs": 4, "limb_darkening": limb}
+    for k in np.geomspace(0.003, 0.03, 8):
+        radius = k * (1 + spread * np.linspace(-1, 1, 15))
+        alone = np.transpose(
+            [transit_model(time, each, impact=1 - 1.2 * k, **orbit) for each in radius]
+        )
+        assert abs(transit_model(time, radius, impact=1 - 1.2 * k, **orbit) - alone).max() < 5e-8
 
 
 @pytest.mark.parametrize("limb", LAWS)

@@ -4,9 +4,12 @@
 #include <cmath>
 #include <cstdint>
 #include <numbers>
+#include <utility>
 
+#include "numerics/elementary.hpp"
 #include "runtime/vectorised.hpp"
 #include "transit/occultation.hpp"
+#include "transit/sky_path.hpp"
 
 namespace ariel_fast::transit {
 namespace {
@@ -42,7 +45,7 @@ ARIEL_FAST_VECTORISED void to_series(Table& table, Index shapes, const double* r
         const double* by = kToSeries[n];
         rows[n][t] = by[0] * a + by[1] * b + by[2] * c + by[3] * d + by[4] * e;
       }
-      // One term can vanish by chance where the series is slow to converge, but not two.
+      // The last term alone can vanish by chance.
       error[t] += weight * (std::abs(rows[4][t]) + std::abs(rows[3][t]) / 4);
     }
   }
@@ -96,6 +99,38 @@ ARIEL_FAST_VECTORISED void sum_terms(const Table& series, Index shapes, const do
   }
 }
 
+// A contact inside the range of radii is a kink, which five nodes can miss whatever their last
+// terms are. But its size is known: it grows as the 3/2 power of the range.
+ARIEL_FAST_VECTORISED void add_kinks(const std::array<Crossing, 4>& edges, double size,
+                                     std::span<const double> time, double exposure,
+                                     const Orbit& orbit, double* error) {
+  constexpr double kTurn = 2 * std::numbers::pi;
+  const double frequency = 1 / orbit.period, mid_time = orbit.mid_time;
+  for (int band = 0; band < 4; band += 2) {
+    const Crossing &inner = edges[band], &outer = edges[band + 1];
+    if (!(outer.first < outer.last)) continue;
+    for (const auto& [start, end] :
+         {std::pair(outer.first, inner.first), std::pair(inner.last, outer.last)}) {
+      const double centre = (start + end) / (2 * kTurn);
+      const double half = (end - start) / (2 * kTurn), reach = half + exposure * frequency / 2;
+      const double sharpness = half / (reach + 1e-300);  // an exposure rounds the kink off
+#pragma omp simd
+      for (std::size_t t = 0; t < time.size(); ++t) {
+        const double turns = (time[t] - mid_time) * frequency - centre;
+        error[t] +=
+            std::abs(turns - nearest_whole(turns)) <= reach ? size * sharpness * sharpness : 0;
+      }
+    }
+  }
+}
+
+// The separations between which planets of these radii touch the limb from outside and from inside.
+std::array<Crossing, 4> contact_edges(const SkyPath& path, double low, double high) {
+  const double middle = (low + high) / 2, reach = 0.7 * (high - low), inside = std::abs(1 - middle);
+  return {path.crossing(std::max(0.0, 1 + middle - reach)), path.crossing(1 + middle + reach),
+          path.crossing(std::max(0.0, inside - reach)), path.crossing(inside + reach)};
+}
+
 }  // namespace
 
 Expansion::Expansion(std::span<const Channel> channels) : limb_(channels.front().limb) {
@@ -140,6 +175,11 @@ std::vector<Index> Expansion::fill(std::span<const double> time, double exposure
     for (Index s = 1; s < shapes_; ++s) std::copy_n(slopes[kByLimb + s - 1], times, table[s][n]);
   }
   to_series(table, shapes_, reach_.data(), times, error);
+  const double high = radii_.front(), low = radii_.back();
+  if (const double kink = 0.003 * (high - low) * std::sqrt(high * (high - low));
+      kink > kTolerance) {
+    add_kinks(contact_edges(SkyPath(orbit), low, high), kink, time, exposure, orbit, error);
+  }
   sum_terms(table, shapes_, reach_.data(), basis_, flux);
   std::vector<Index> rough;
   for (Index t = 0; t < times; ++t) {
