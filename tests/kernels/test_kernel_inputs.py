@@ -10,6 +10,7 @@ import pandas as pd
 import pytest
 
 from ariel_fast import find_breakpoints, polyfit, search_depth
+from support.calls import VIEWS
 
 ROWS = 1200
 X = np.linspace(0, 1, ROWS)
@@ -24,21 +25,6 @@ KERNELS = {
 }
 
 
-def read_only(table):
-    view = table.view()
-    view.flags.writeable = False
-    return view
-
-
-VIEWS = {
-    "float32": lambda table: table.astype(np.float32),
-    "Fortran": np.asfortranarray,
-    "Fortran float32": lambda table: np.asfortranarray(table, np.float32),
-    "reversed": lambda table: table[::-1, ::-1].copy()[::-1, ::-1],
-    "strided": lambda table: np.repeat(table, 2, axis=1)[:, ::2],
-    "read-only": read_only,
-    "DataFrame": pd.DataFrame,
-}
 COPIES = {
     "big-endian": lambda table: table.astype(">f4"),
     "masked": lambda table: np.ma.array(np.nan_to_num(table), mask=np.isnan(table)),
@@ -74,7 +60,7 @@ def test_bits_do_not_depend_on_threads(kernel):
 
 def test_breakpoints_take_any_vector():
     y = TABLE[:, 0]
-    forms = (y.astype(np.float32), pd.Series(y), read_only(y), y.tolist())
+    forms = (y.astype(np.float32), pd.Series(y), VIEWS["read-only"](y), y.tolist())
     assert {find_breakpoints(form) for form in forms} == {find_breakpoints(y.copy(), threads=1)}
 
 

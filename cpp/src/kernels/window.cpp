@@ -35,8 +35,8 @@ ARIEL_FAST_VECTORISED void evaluate(const double* x, Index count, const double* 
     const double coefficient = fit.drift[k];
     for (Index i = 0; i < count; ++i) model[i] += coefficient * basis[k * count + i];
   }
-  const auto [ingress, egress, ramp] = fit.window;
-  const double depth = fit.depth, rate = 1 / ramp;
+  const double ingress = fit.window.ingress, egress = fit.window.egress;
+  const double depth = fit.depth, rate = 1 / fit.window.ramp;
 #pragma omp simd
   for (Index i = 0; i < count; ++i) {
     const auto clip = [](double u) { return u < 0 ? 0 : u > 1 ? 1 : u; };
