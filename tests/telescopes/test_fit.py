@@ -63,7 +63,8 @@ def test_bad_points_and_empty_channels_are_passed_over_and_the_output_is_sorted(
     time[7], flux[100:103], flux[::17, 2], flux[:, 5], flux[210, 1] = *[np.nan] * 4, 1e9
     spectrum = fit(time, CURVES.wavelength[::-1], flux[:, ::-1])
     assert_array_equal(spectrum.wavelength, plain.wavelength)
-    assert_allclose(spectrum.depth, np.where(np.arange(8) == 5, np.nan, plain.depth), atol=4e-5)
+    others = fit(select(CURVES, slice(None), np.delete(np.arange(8), 5)))
+    assert_allclose(spectrum.depth, np.insert(others.depth, 5, np.nan), atol=1e-5)
     assert "1 of 8 channels" in spectrum.notes[0]
 
 

@@ -63,20 +63,28 @@ std::vector<double> sum_blocks(Index times, Index size, const Execution& executi
   return total;
 }
 
-/// `sums` holds the six fields of ChannelSums, one after another.
+// In both, `sums` holds the six fields of ChannelSums, one after another.
 ARIEL_FAST_VECTORISED
-void add_row(const double* flux, const double* err, double* previous, Index count, double* sums) {
+void add_flux(const double* flux, double* previous, Index count, double* sums) {
 #pragma omp simd
   for (Index i = 0; i < count; ++i) {
-    const double value = flux[i], error = err[i], change = std::abs(value - previous[i]);
-    const bool has_error = usable(value) & usable(error) & (error > 0);
+    const double value = flux[i], before = previous[i], change = std::abs(value - before);
     sums[i] += usable(value) ? 1.0 : 0.0;
     sums[count + i] += usable(value) ? value : 0.0;
-    sums[2 * count + i] += has_error ? 1.0 : 0.0;
-    sums[3 * count + i] += has_error ? error * error : 0.0;
     sums[4 * count + i] += usable(change) ? 1.0 : 0.0;
     sums[5 * count + i] += usable(change) ? change : 0.0;
-    previous[i] = usable(value) ? value : previous[i];
+    previous[i] = usable(value) ? value : before;
+  }
+}
+
+ARIEL_FAST_VECTORISED
+void add_errors(const double* flux, const double* err, Index count, double* sums) {
+#pragma omp simd
+  for (Index i = 0; i < count; ++i) {
+    const double error = err[i];
+    const bool has_error = usable(flux[i]) & usable(error) & (error > 0);
+    sums[2 * count + i] += has_error ? 1.0 : 0.0;
+    sums[3 * count + i] += has_error ? error * error : 0.0;
   }
 }
 
@@ -141,7 +149,9 @@ ChannelSums sum_channels(const RealMatrix& flux, const RealMatrix& flux_err,
         RowReader values(flux, channels), errors(flux_err, channels);
         std::vector<double> previous(channels, missing);
         for (Index row = first; row < end; ++row) {
-          add_row(values(row), errors(row), previous.data(), channels, part);
+          const double* points = values(row);
+          add_flux(points, previous.data(), channels, part);
+          if (rows(flux_err) > 0) add_errors(points, errors(row), channels, part);
         }
       });
   const auto field = [&](Index i) {

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from ariel_fast.base.arrays import Floats, Reals, as_reals, as_vector
 from ariel_fast.base.errors import InputError
 from ariel_fast.data.curves import LightCurves
+from ariel_fast.telescopes.times import cadence
 
 MOST_POINTS = 500_000_000
 WAVELENGTH_RANGE = (0.05, 100.0)  # µm
@@ -91,7 +92,7 @@ def check_times(time: Floats) -> None:
             f"the times are duplicated: {len(known)} rows have {len(distinct)} different times. "
             "Were they rounded, or stored in single precision?"
         )
-    if (step := np.median(np.diff(distinct))) > LONGEST_STEP:
+    if (step := cadence(distinct)) > LONGEST_STEP:
         raise InputError(f"the times must be in days, but a typical step is {step:.3g}")
 
 

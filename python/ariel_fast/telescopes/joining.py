@@ -17,6 +17,7 @@ from ariel_fast.telescopes.checks import (
     select,
     tidy_curves,
 )
+from ariel_fast.telescopes.times import cadence
 
 VISIT_GAP = 0.25  # days: longer than HST's gaps, shorter than the day between two nights
 SAME_TIME = 0.02  # of the step between rows
@@ -92,7 +93,7 @@ def _refuse_repeat(one: LightCurves, other: LightCurves) -> None:
 def _nearest_rows(grid: Floats, time: Floats) -> tuple[Rows, NDArray[np.bool_]]:
     """The row of `grid` that is nearest to each time, and whether it is the same time."""
     rows = np.searchsorted((grid[1:] + grid[:-1]) / 2, time)
-    step = np.median(np.diff(grid)) if len(grid) > 1 else 0.0
+    step = cadence(grid) if len(grid) > 1 else 0.0
     return rows, np.abs(grid[rows] - time) <= SAME_TIME * step
 
 

@@ -2,6 +2,8 @@
 
 import math
 
+import numpy as np
+
 from ariel_fast.base.arrays import Floats
 from ariel_fast.base.errors import InputError
 from ariel_fast.data.spectrum import Estimate
@@ -11,6 +13,11 @@ EARLIEST_MJD = 40_000  # 1968: smaller times count from a zero point of their ow
 # A published ephemeris, carried over many orbits or from another time scale, is this far out.
 EPHEMERIS_ERROR = 0.01  # days
 LONGEST_HALF_TRANSIT = 0.2  # days
+
+
+def cadence(time: Floats) -> float:
+    """The usual step between two or more sorted times."""
+    return float(np.sort(np.diff(time))[(len(time) - 1) // 2])
 
 
 def on_clock_of(time: Floats, moment: float, name: str) -> float:

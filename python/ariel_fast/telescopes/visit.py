@@ -21,7 +21,7 @@ from ariel_fast.telescopes.systematics.hubble import Orbits, find_orbits
 from ariel_fast.telescopes.systematics.regressors import at_times, regressor_terms
 from ariel_fast.telescopes.systematics.search import Search
 from ariel_fast.telescopes.systematics.terms import COMMON, MINUTES, Term, ramp, step
-from ariel_fast.telescopes.times import nearest_transit, on_clock_of
+from ariel_fast.telescopes.times import cadence, nearest_transit, on_clock_of
 
 SECONDS = 86400  # in a day
 BANDS = 6
@@ -125,17 +125,17 @@ def _exposure(
         return settings.exposure / SECONDS
     if white.exposure is not None:
         return white.exposure
-    cadence = float(np.sort(np.diff(white.time))[len(white.time) // 2])
-    if cadence < LONG_EXPOSURE:
-        return cadence
+    longest = cadence(white.time)
+    if longest < LONG_EXPOSURE:
+        return longest
     averaged = copy.copy(white)
-    averaged.exposure = cadence
+    averaged.exposure = longest
     instant, long = (fit_white(each, assumptions, 1).log_evidence for each in (white, averaged))
     if instant > long + COMMON:
         notes.append("took the exposures to be short beside the step between times")
         return 0.0
-    notes.append(f"took the exposure to be the step between times, {SECONDS * cadence:.0f} s")
-    return cadence
+    notes.append(f"took the exposure to be the step between times, {SECONDS * longest:.0f} s")
+    return longest
 
 
 def _assumptions(

@@ -15,6 +15,7 @@ from ariel_fast.telescopes.systematics.terms import (
     legendre,
     listed,
 )
+from ariel_fast.telescopes.times import cadence
 
 PERIODS = (94.0 / MINUTES, 97.0 / MINUTES)  # the orbit has decayed over the years
 SHORTEST_OCCULTATION = 20 / MINUTES
@@ -80,8 +81,8 @@ class Orbits:
 def find_orbits(time: Floats) -> Orbits | None:
     """The orbits of sorted times, or None unless their gaps come at HST's period."""
     gaps = np.diff(time)
-    cadence = np.median(gaps)
-    ends = np.append(gaps > max(SHORTEST_OCCULTATION, 2.5 * cadence), True)
+    step = cadence(time)
+    ends = np.append(gaps > max(SHORTEST_OCCULTATION, 2.5 * step), True)
     if ends.sum() < 3:
         return None
     starts = np.roll(ends, 1)
@@ -89,13 +90,13 @@ def find_orbits(time: Floats) -> Orbits | None:
     spacings = np.concatenate([np.diff(time[starts]), np.diff(time[ends])])
     spacings /= np.maximum(np.round(spacings / np.mean(PERIODS)), 1)
     period = float(np.median(spacings))
-    slack = max(cadence, 2 / MINUTES)
+    slack = max(step, 2 / MINUTES)
     if not PERIODS[0] - slack < period < PERIODS[1] + slack:
         return None
     period = float(np.clip(period, *PERIODS))
     number = np.cumsum(starts) - 1
     since_start = time - time[starts][number]
     phase = time - period * np.round((time[starts] - time[0]) / period)[number]
-    resumes = starts | np.append(True, gaps > 1.8 * cadence)
+    resumes = starts | np.append(True, gaps > 1.8 * step)
     since_pause = time - time[resumes][np.cumsum(resumes) - 1]
     return Orbits(number, phase - phase.min(), since_start, since_pause)

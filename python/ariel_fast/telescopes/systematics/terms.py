@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ariel_fast.base.arrays import Floats
+from ariel_fast.telescopes.times import cadence
 
 MINUTES = 1440  # in a day
 HIGHEST_DEGREE = 6
@@ -71,7 +72,7 @@ def legendre(values: Floats, degree: int) -> Floats:
 def ramps(time: Floats) -> Family:
     """Exponential settling from the start. Slower ramps are left to the polynomial drift."""
     elapsed = time - time[0]
-    scales = np.geomspace(max(np.median(np.diff(time)), elapsed[-1] / 300), elapsed[-1] / 4, 24)
+    scales = np.geomspace(max(cadence(time), elapsed[-1] / 300), elapsed[-1] / 4, 24)
     bank = np.exp(np.maximum(-elapsed / scales[:, None], -40))
     return Family(bank.__matmul__, (bank**2).sum(axis=1), lambda at: ramp(time, scales[at]), 3)
 
@@ -109,13 +110,16 @@ def spots(time: Floats, transit: Floats, mid_time: float, duration: float) -> Fa
     """Bumps within the transit. Wider ones could not be told from the depth itself."""
     cover = np.minimum(2 * (1 - transit) / max(1 - transit.min(), 1e-12), 1)
     inside = np.flatnonzero(cover > 0)
-    least = max(duration / 60, float(np.median(np.diff(time))))
+    least = max(duration / 60, cadence(time))
     most = max(duration / 8, least)
 
     def family(shapes: Floats, finer: Callable[[int], Family] | None = None) -> Family:
-        centre, width, power = shapes.T[:, :, None]
-        square = ((time[inside] - centre) / width) ** 2 / 2
-        bank = cover[inside] * np.exp(-np.minimum(np.where(power == 2, square, square**2), 40))
+        centre, width, power = shapes.T
+        bank = time[inside] - centre[:, None]
+        bank *= bank / (-2 * width[:, None] ** 2)
+        bank[power == 4] = -(bank[power == 4] ** 2)
+        np.exp(np.maximum(bank, -40, out=bank), out=bank)
+        bank *= cover[inside]
 
         def term(at: int) -> Term:
             values = np.zeros(len(time))
@@ -126,7 +130,7 @@ def spots(time: Floats, transit: Floats, mid_time: float, duration: float) -> Fa
             where = f"at {middle:.5f}, {MINUTES * FWHM * sigma:.3g} min wide"
             return Term("spot", f"a spot crossing {where}", values, RARE if at_limb else COMMON)
 
-        squares = (bank**2).sum(axis=1)
+        squares = np.einsum("ij,ij->i", bank, bank)
         return Family(lambda matrix: bank @ matrix[inside], squares, term, 50, finer, False)
 
     def around(at: int) -> Family:
