@@ -76,7 +76,7 @@ def open_in_browser(page, fragment=""):
     options = "--headless --no-sandbox --disable-gpu --disable-background-networking --dump-dom"
     command = [BROWSER, *options.split(), f"--user-data-dir={page.parent / 'profile'}"]
     done = subprocess.run([*command, page.as_uri() + fragment], capture_output=True, timeout=120)
-    return re.sub(r"<script.*?</script>", "", done.stdout.decode(), flags=re.DOTALL)
+    return re.sub(r'<script.*?</script>|href="data:.*?"', "", done.stdout.decode(), flags=re.DOTALL)
 
 
 @pytest.mark.skipif(not BROWSER, reason="needs Chromium or Chrome")

@@ -4,7 +4,7 @@ import numpy as np
 
 
 def _crowded_rule(count):
-    """Gauss's rule on [0, 1], with nodes crowded to both ends, where integrands have half powers."""
+    """Gauss's rule on [0, 1], crowded to both ends, where integrands have half powers."""
     x, weight = np.polynomial.legendre.leggauss(count)
     angle = np.pi * (x + 1) / 2
     return (1 - np.cos(angle)) / 2, weight * np.pi / 4 * np.sin(angle)

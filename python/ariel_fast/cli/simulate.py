@@ -50,14 +50,9 @@ def run(options: argparse.Namespace) -> int:
     limit_encoder(options.threads)
     changes = ",".join(options.set).split(",")
     scenario = with_settings(Scenario(year=options.year), changes, "the simulation")
+    names = ("planets", "test_planets", "seed", "curves", "threads")
     simulate(
-        options.out,
-        planets=options.planets,
-        test_planets=options.test_planets,
-        seed=options.seed,
-        curves=options.curves,
-        threads=options.threads,
-        **settings_of(scenario),
+        options.out, **{name: getattr(options, name) for name in names}, **settings_of(scenario)
     )
     print(f"Wrote {options.out}: simulated planets of {scenario.year}, with their true depths")
     return 0
