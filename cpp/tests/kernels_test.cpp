@@ -57,6 +57,15 @@ TEST(polyfit_recovers_lines_despite_gaps_and_weights) {
   }
 }
 
+TEST(each_column_has_the_covariance_of_its_own_points) {
+  const std::vector<double> design{1, -1, 1, 0, 1, 1}, y{1, kNaN, 2, 2, 3, 3};
+  const ColumnFits fits = fit_columns(row_major(design.data(), 3, 2), row_major(y.data(), 3, 2), {},
+                                      Covariance::kCompute);
+  const std::vector<double> expected{1.0 / 3, 0, 0, 0.5, 1, -1, -1, 2};
+  for (std::size_t i = 0; i < expected.size(); ++i)
+    CHECK_NEAR(fits.covariance.at(i), expected[i], 1e-12);
+}
+
 TEST(polyfit_gives_nan_for_too_few_points) {
   const std::vector<double> x{0, 1, 2}, y{1, 2, kNaN};
   CHECK(std::isnan(polyfit(x, row_major(y.data(), 3, 1), 2).coefficients[0]));

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 
 #include "kernels/tile.hpp"
 #include "numerics/product.hpp"
@@ -19,8 +20,12 @@ constexpr Index kTallBand = 512;
 constexpr Index kMostBands = 16;
 // The normal equations lose about as many digits as the smallest pivot has leading zeros.
 constexpr double kSmallestPivot = 1e-4;
+constexpr double kNaN = std::numeric_limits<double>::quiet_NaN();
 
 Index pair_count(Index terms) { return terms * (terms + 1) / 2; }
+Index pair_of(Index a, Index b, Index terms) {
+  return pair_count(terms) - pair_count(terms - a) + b - a;
+}
 
 // Fills `values` with what the basis is multiplied by, and `shares` with what its pairs are.
 ARIEL_FAST_VECTORISED void weigh_points(const RealMatrix& tile, const RealMatrix& own_weights,
@@ -216,6 +221,20 @@ ColumnSums sum_block(const OrthonormalBasis& basis, const RealMatrix& y, const R
   return std::move(block.sums);
 }
 
+ARIEL_FAST_VECTORISED void invert_roots(double* pivots, const double* largest, Index count) {
+  for (Index j = 0; j < count; ++j) {
+    pivots[j] = 1 / std::sqrt(pivots[j] > kSmallestPivot * largest[j] ? pivots[j] : kNaN);
+  }
+}
+
+ARIEL_FAST_VECTORISED void scale(double* values, const double* factors, Index count) {
+  for (Index j = 0; j < count; ++j) values[j] *= factors[j];
+}
+
+ARIEL_FAST_VECTORISED void reduce(double* values, const double* a, const double* b, Index count) {
+  for (Index j = 0; j < count; ++j) values[j] -= a[j] * b[j];
+}
+
 void add_at(const ColumnSums& part, Index left, ColumnSums& total) {
   const auto add = [&](const std::vector<double>& from, std::vector<double>& to) {
     for (Index k = 0; k * part.columns < std::ssize(from); ++k) {
@@ -233,24 +252,48 @@ void add_at(const ColumnSums& part, Index left, ColumnSums& total) {
 
 void ColumnSums::add(const ColumnSums& other) { add_at(other, 0, *this); }
 
-bool ColumnSums::factorise(Index column, MatrixView<double> factor) const {
-  double largest = weighted ? 0 : 1;
-  for (Index a = 0, pair = 0; a < terms; ++a) {
-    for (Index b = a; b < terms; ++b, ++pair) {
-      factor(a, b) =
-          (a == b && !weighted) + (overlaps.empty() ? 0 : overlaps[pair * columns + column]);
-    }
-    largest = std::fmax(largest, factor(a, a));
+Coverage::Coverage(const ColumnSums& sums)
+    : terms_(sums.terms), columns_(sums.columns), factors_(sums.overlaps) {
+  if (factors_.empty()) return;
+  const auto entry = [&](Index a, Index b) { return &factors_[pair_of(a, b, terms_) * columns_]; };
+  // Without weights the overlaps hold only what the missing points take from the identity.
+  const double identity = sums.weighted ? 0 : 1;
+  std::vector<double> largest(columns_, identity);
+  for (Index a = 0; a < terms_; ++a) {
+    double* diagonal = entry(a, a);
+    for (Index j = 0; j < columns_; ++j) largest[j] = std::max(largest[j], diagonal[j] += identity);
   }
-  for (Index a = 0; a < terms; ++a) {
-    if (!(factor(a, a) > kSmallestPivot * largest)) return false;
-    const double scale = 1 / std::sqrt(factor(a, a));
-    for (Index b = a; b < terms; ++b) factor(a, b) *= scale;
-    for (Index b = a + 1; b < terms; ++b) {
-      for (Index c = b; c < terms; ++c) factor(b, c) -= factor(a, b) * factor(a, c);
+  for (Index a = 0; a < terms_; ++a) {
+    invert_roots(entry(a, a), largest.data(), columns_);
+    for (Index b = a + 1; b < terms_; ++b) scale(entry(a, b), entry(a, a), columns_);
+    for (Index b = a + 1; b < terms_; ++b) {
+      for (Index c = b; c < terms_; ++c) reduce(entry(b, c), entry(a, b), entry(a, c), columns_);
     }
   }
-  return true;
+}
+
+void Coverage::forward_substitute(double* sides) const {
+  for (Index a = 0; a < terms_ && !factors_.empty(); ++a) {
+    for (Index b = 0; b <= a; ++b) eliminate(a, b, pair_of(b, a, terms_), sides);
+  }
+}
+
+void Coverage::back_substitute(double* sides) const {
+  for (Index a = terms_ - 1; a >= 0 && !factors_.empty(); --a) {
+    for (Index b = terms_ - 1; b >= a; --b) eliminate(a, b, pair_of(a, b, terms_), sides);
+  }
+}
+
+void Coverage::eliminate(Index row, Index known, Index pair, double* sides) const {
+  const double* factor = &factors_[pair * columns_];
+  if (row == known) return scale(sides + row * columns_, factor, columns_);
+  reduce(sides + row * columns_, factor, sides + known * columns_, columns_);
+}
+
+double Coverage::at(Index a, Index b, Index column) const {
+  if (factors_.empty()) return a == b;
+  const double entry = factors_[pair_of(a, b, terms_) * columns_ + column];
+  return a == b ? 1 / entry : entry;
 }
 
 ColumnSums sum_columns(const OrthonormalBasis& basis, const RealMatrix& y,

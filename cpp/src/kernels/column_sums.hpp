@@ -25,10 +25,29 @@ struct ColumnSums {
 
   /// Takes in the sums over other rows.
   void add(const ColumnSums& other);
+};
 
-  /// Writes the Cholesky factor of a column's Σ q q'. Returns false if its points cover the basis
-  /// so unevenly that the normal equations would lose accuracy.
-  bool factorise(Index column, MatrixView<double> factor) const;
+/// The Cholesky factor U of each column's Σ q q', worked out for all columns side by side.
+///
+/// It is NaN for a column whose points cover the basis so unevenly that the normal equations would
+/// lose accuracy.
+class Coverage {
+ public:
+  explicit Coverage(const ColumnSums& sums);
+
+  /// Overwrite each column of `sides` (terms x columns) with U⁻ᵀ times it, or with U⁻¹ times it.
+  void forward_substitute(double* sides) const;
+  void back_substitute(double* sides) const;
+
+  /// Entry (a, b) of a column's factor, for a <= b.
+  double at(Index a, Index b, Index column) const;
+
+ private:
+  void eliminate(Index row, Index known, Index pair, double* sides) const;
+
+  Index terms_, columns_;
+  // Laid out as `overlaps`, with the diagonal inverted. Empty if every factor is the identity.
+  std::vector<double> factors_;
 };
 
 enum class Squares { kSkip, kCompute };

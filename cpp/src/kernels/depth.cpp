@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
-#include <numeric>
 #include <optional>
 #include <stdexcept>
 
@@ -114,29 +113,23 @@ std::vector<double> solve_columns(const OrthonormalBasis& basis, const RealMatri
   const auto sum = [&](Index first, Index last, Squares squares = Squares::kSkip) {
     return sum_columns(basis, flux, {}, squares, first, last, execution);
   };
-  const ColumnSums inside = sum(contacts[1], contacts[2], Squares::kCompute);
+  ColumnSums inside = sum(contacts[1], contacts[2], Squares::kCompute);
   ColumnSums all = sum(0, contacts[0]);
   all.add(sum(contacts[3], basis.rows));
   all.add(inside);
 
-  const Index terms = basis.terms;
-  std::vector<double> depths(cols(flux), kNaN), a(terms), b(terms), triangle(terms * terms);
-  const auto coverage = row_major(triangle.data(), terms, terms);
+  const Coverage coverage(all);
+  coverage.forward_substitute(all.moments.data());
+  coverage.forward_substitute(inside.moments.data());
+  std::vector<double> depths(cols(flux), kNaN);
   for (Index column = 0; column < cols(flux); ++column) {
-    for (Index k = 0; k < terms; ++k) {
-      b[k] = inside.projection(k, column);
-      a[k] = all.projection(k, column) - b[k];
+    double unexplained = inside.square(column), shared = 0;
+    for (Index k = 0; k < basis.terms; ++k) {
+      const double b = inside.projection(k, column);
+      unexplained -= b * b;
+      shared += (all.projection(k, column) - b) * b;
     }
-    if (!all.overlaps.empty()) {
-      if (!all.factorise(column, coverage)) continue;
-      forward_substitute(coverage, a);
-      forward_substitute(coverage, b);
-    }
-    const double whole = inside.square(column);
-    const double unexplained = whole - std::inner_product(b.begin(), b.end(), b.begin(), 0.0);
-    if (unexplained > 1e-4 * whole) {
-      depths[column] = 1 - unexplained / std::inner_product(a.begin(), a.end(), b.begin(), 0.0);
-    }
+    if (unexplained > 1e-4 * inside.square(column)) depths[column] = 1 - unexplained / shared;
   }
   return depths;
 }

@@ -22,12 +22,12 @@ struct Problem {
   const Weights& weights;
   ColumnFits& fits;
 
-  // Stores the solution of factor * x = `side`, and the covariance if this column has its own.
-  void store(Index column, MatrixView<const double> factor, std::span<double> side) const {
+  bool wants_covariance(Index column) const {
+    return column * design.cols * design.cols < std::ssize(fits.covariance);
+  }
+
+  void store_covariance(Index column, MatrixView<const double> factor) const {
     const Index terms = design.cols;
-    back_substitute(factor, side);
-    for (Index k = 0; k < terms; ++k) fits.coefficients[k * cols(y) + column] = side[k];
-    if (column * terms * terms >= std::ssize(fits.covariance)) return;
     for (Index k = 0; k < terms; ++k) {
       const std::span<double> row(&fits.covariance[(column * terms + k) * terms], terms);
       for (Index j = 0; j < terms; ++j) row[j] = j == k;
@@ -55,53 +55,41 @@ void fit_alone(const Problem& problem, Index column) {
   if (used < terms || !is_full_rank(factor, terms)) return;
   double side[kMostTerms];
   for (Index k = 0; k < terms; ++k) side[k] = factor(k, terms);
-  problem.store(column, factor, std::span(side, terms));
+  back_substitute(factor, std::span(side, terms));
+  for (Index k = 0; k < terms; ++k)
+    problem.fits.coefficients[k * cols(problem.y) + column] = side[k];
+  if (problem.wants_covariance(column)) problem.store_covariance(column, factor);
 }
 
-// Complete columns share one factor, so its inverse solves them all in one product.
-void solve_all(const Problem& problem, const OrthonormalBasis& basis, const ColumnSums& sums) {
+// Solves the normal equations in the orthonormal basis. Columns where that is unsafe become NaN.
+void fit_together(const Problem& problem, const OrthonormalBasis& basis, ColumnSums sums) {
   const Index terms = basis.terms;
+  const Coverage coverage(sums);
+  coverage.forward_substitute(sums.moments.data());
+  coverage.back_substitute(sums.moments.data());
+
   const auto factor = row_major(basis.factor.data(), terms, terms);
-  std::vector<double> inverse(terms * terms), side(terms);
-  problem.store(0, factor, side);  // for the covariance
+  std::vector<double> storage(terms * terms);
+  const auto square = row_major(storage.data(), terms, terms);
   for (Index k = 0; k < terms; ++k) {
-    inverse[k * terms + k] = 1;
-    back_substitute(factor, std::span(&inverse[k * terms], terms));
+    square(k, k) = 1;
+    back_substitute(factor, std::span(&square(k, 0), terms));
   }
   std::ranges::fill(problem.fits.coefficients, 0.0);
-  add_product(row_major(inverse.data(), terms, terms).transposed(),
-              row_major(sums.moments.data(), terms, sums.columns),
+  add_product(square.transposed(), row_major(sums.moments.data(), terms, sums.columns),
               row_major(problem.fits.coefficients.data(), terms, sums.columns));
-}
 
-// Solves the normal equations in the orthonormal basis. Returns the columns where that is unsafe.
-std::vector<Index> fit_together(const Problem& problem, const OrthonormalBasis& basis,
-                                const ColumnSums& sums) {
-  const Index terms = basis.terms;
-  std::vector<Index> left_over;
-  if (sums.overlaps.empty()) {
-    solve_all(problem, basis, sums);
-    return left_over;
-  }
-  std::vector<double> side(terms), own(terms * terms), whole = basis.factor;
-  const auto coverage = row_major(own.data(), terms, terms);
-  for (Index column = 0; column < sums.columns; ++column) {
-    for (Index k = 0; k < terms; ++k) side[k] = sums.projection(k, column);
-    if (!sums.factorise(column, coverage)) {
-      left_over.push_back(column);
-      continue;
-    }
-    forward_substitute(coverage, side);
+  // A column's own triangular factor is its coverage times the design's.
+  for (Index column = 0; problem.wants_covariance(column); ++column) {
+    std::ranges::fill(storage, 0.0);
     for (Index a = 0; a < terms; ++a) {
-      for (Index b = a; b < terms; ++b) {
-        double sum = 0;
-        for (Index k = a; k <= b; ++k) sum += coverage(a, k) * basis.factor[k * terms + b];
-        whole[a * terms + b] = sum;
+      for (Index k = a; k < terms; ++k) {
+        const double entry = coverage.at(a, k, column);
+        for (Index b = k; b < terms; ++b) square(a, b) += entry * factor(k, b);
       }
     }
-    problem.store(column, row_major(whole.data(), terms, terms), side);
+    problem.store_covariance(column, square);
   }
-  return left_over;
 }
 
 void check_shapes(MatrixView<const double> design, const RealMatrix& y, const Weights& weights) {
@@ -133,10 +121,14 @@ ColumnFits fit_columns(MatrixView<const double> design, const RealMatrix& y, con
   }
   const OrthonormalBasis basis(design, weights.rows);
   if (!basis.full_rank) return fits;
-  const ColumnSums sums =
+  ColumnSums sums =
       sum_columns(basis, y, weights.points, Squares::kSkip, 0, design.rows, execution);
   if (!sums.overlaps.empty()) fits.covariance.resize(matrix * columns, kNaN);
-  const std::vector<Index> left_over = fit_together(problem, basis, sums);
+  fit_together(problem, basis, std::move(sums));
+  std::vector<Index> left_over;
+  for (Index column = 0; column < columns; ++column) {
+    if (std::isnan(fits.coefficients[column])) left_over.push_back(column);
+  }
   parallel_for(std::ssize(left_over), execution,
                [&](Index item) { fit_alone(problem, left_over[item]); });
   return fits;
