@@ -85,7 +85,7 @@ def test_a_given_orbit_and_limb_are_kept_and_narrow_the_errors(plain, tmp_path):
     assert_allclose(fixed.parameters["a_rs"], (ORBIT["a_rs"], 0), atol=1e-6)
     assert_allclose(fixed.limb_darkening, np.tile(LIMB, (8, 1)), atol=1e-6)
     assert (fixed.sigma < plain.sigma).all() and np.abs(fixed.depth - DEPTH).max() < 1.5e-4
-    (tmp_path / "limb.csv").write_text("u2,u1,Wavelength (nm)\n.2,.2,1000\n.2,.2,5000\n")
+    (tmp_path / "limb.csv").write_text("u2,u1,Wavelength (nm),T\n.2,.2,1000,5\n.2,.2,5000,5\n")
     assert_allclose(fit(CURVES, **ORBIT, limb_darkening=tmp_path / "limb.csv").depth, fixed.depth)
 
 

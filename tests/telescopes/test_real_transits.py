@@ -92,7 +92,8 @@ def injection_errors(name, trials):
     errors = []
     for shift in np.linspace(0.05, 0.95, trials) * len(time):
         depth = rng.uniform(0.005, 0.025) + rng.normal(0, 2e-4, len(wavelength))
-        limb = np.outer(wavelength ** -rng.uniform(0.5, 1), rng.uniform(0.1, 0.35, 2))
+        strength = np.minimum(wavelength ** -rng.uniform(0.5, 1), 1.4)  # no limb is below zero
+        limb = np.outer(strength, rng.uniform(0.1, 0.35, 2))
         flux = transit_model(
             time,
             np.sqrt(depth),
@@ -109,7 +110,7 @@ def injection_errors(name, trials):
 
 
 def test_transits_injected_into_real_noise():
-    names = list(ORBITS)[:4]
+    names = [name for name in ORBITS if "wasp17b" not in name]  # HST's noise cannot be rolled
     errors = [injection_errors(name, 30) for name in names]
     assert 0.60 < np.mean([np.mean(np.abs(each) < 1) for each in errors]) < 0.76
     means = np.concatenate([each.mean(axis=1) for each in errors])

@@ -1,6 +1,7 @@
 """Limb-darkening coefficients that a user gives, carried over to the fitted channels."""
 
 import os
+import re
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,6 +15,7 @@ from ariel_fast.telescopes.readers.units import MICRONS
 from ariel_fast.telescopes.settings import File
 
 LAWS = (2, 4)
+COEFFICIENT = re.compile("(u|c|a|ldc?) ?[1-4]")
 REACH = 0.05  # how far past its ends a table is used, as a fraction of the wavelength
 
 
@@ -41,21 +43,21 @@ def _read_table(path: File, needed: Floats) -> tuple[Floats, Floats]:
     table = read_table(path, expect=("wavelength",))
     headings = Headings(table, {})
     at = headings.find(WAVELENGTH) or int(table.has_index)
-    columns = list(range(int(table.has_index), len(table.names)))
-    columns.remove(at)
-    if len(columns) not in LAWS:
-        raise InputError(f"{path}: it needs a wavelength column and two or four coefficients")
-    if all(names := [headings.stems[column] for column in columns]):
-        digits = [name[-1] for name in names]
-        if sorted(digits) == list("1234"[: len(columns)]):
-            columns = [column for _, column in sorted(zip(digits, columns, strict=True))]
-        if any(name.startswith("q") for name in names):
-            raise InputError(f"{path}: give u1 and u2, not Kipping's q1 and q2")
-    wavelength = table.column(at) * headings.factor(at, MICRONS)
+    others = [column for column in range(int(table.has_index), len(table.names)) if column != at]
+    if {"q1", "q2"} <= set(headings.stems) and "u1" not in headings.stems:
+        raise InputError(f"{path}: give u1 and u2, not Kipping's q1 and q2")
+    named = [column for column in others if COEFFICIENT.fullmatch(headings.stems[column])]
+    columns = sorted(named, key=headings.stems.__getitem__) or others
+    if len(columns) not in LAWS or len({headings.stems[column][0] for column in named}) > 1:
+        raise InputError(f"{path}: it needs the columns wavelength, u1 and u2, or c1 to c4")
+    values = table.numbers([at, *columns])
+    if len(faulty := np.flatnonzero(~np.isfinite(values).all(axis=1))):
+        raise InputError(f"{path}, line {table.line(faulty[0])}: a value is missing")
+    wavelength = values[:, 0] * headings.factor(at, MICRONS)
     least, most = wavelength.min(), wavelength.max()
     if not (least * (1 - REACH) <= needed.min() and needed.max() <= most * (1 + REACH)):
         raise InputError(
             f"{path}: it covers {least:g} to {most:g} µm, and the channels {needed.min():.4g} "
             f"to {needed.max():.4g} µm"
         )
-    return wavelength, table.numbers(columns)
+    return wavelength, values[:, 1:]

@@ -61,7 +61,11 @@ class Orbits:
         row = np.arange(len(self.number))
         within = row - np.searchsorted(self.number, self.number)
         scans = [
-            _term("scan", "a level for each of two alternating scan directions", counter % 2.0)
+            _term(
+                "scan",
+                "a level for each of two alternating scan directions",
+                np.where(counter % 2, 1.0, 0.0),
+            )
             for counter in (row, within)
         ]
         opening = _term(
