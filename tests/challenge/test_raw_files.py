@@ -112,7 +112,7 @@ def as_wider_numbers(path):
 
 @pytest.fixture(params=["polars", "pyarrow"])
 def decoder(request, monkeypatch):
-    monkeypatch.setattr(parquet, "_forked_with_polars", request.param == "pyarrow")
+    monkeypatch.setattr(parquet, "polars_would_hang", lambda: request.param == "pyarrow")
     parquet._decode_image.cache_clear()
 
 

@@ -1,7 +1,6 @@
 """Decoding chosen columns of a Parquet file, with a clear message for each way it can fail."""
 
 import importlib
-import multiprocessing
 import os
 import sys
 from collections.abc import Iterator, Sequence
@@ -14,26 +13,10 @@ import numpy as np
 
 from ariel_fast.base.arrays import Floats
 from ariel_fast.base.errors import InputError, MissingExtraError
+from ariel_fast.files.forks import polars_would_hang
 
 _MOST_IMAGE_BYTES = 16 << 20  # the largest map has 0.6 MB
 _INDEX_PREFIX = "__index_level_"  # pandas stores an index that is not a plain range as a column
-
-# Polars' threads do not survive a fork: in the child it would wait for them for ever.
-_forked_with_polars = (
-    "polars" in sys.modules
-    and multiprocessing.parent_process() is not None
-    and multiprocessing.get_start_method(allow_none=True) == "fork"
-)
-
-
-def _note_fork() -> None:
-    global _forked_with_polars
-    _forked_with_polars = "polars" in sys.modules
-
-
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_note_fork)
-
 
 # Polars has one pool, whose size is fixed for the life of the process. With this, its default in
 # version 1, it decodes each of our batches on one thread, so each call can choose its own threads.
@@ -123,7 +106,7 @@ def _first_bytes(path: Path, count: int) -> bytes:
 
 
 def _decoder() -> "type[_Polars | _Arrow]":
-    return _Arrow if _forked_with_polars else _Polars
+    return _Arrow if polars_would_hang() else _Polars
 
 
 def _without_index(names: Sequence[str]) -> list[int]:
