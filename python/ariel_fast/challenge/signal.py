@@ -12,7 +12,7 @@ from ariel_fast.calibration.reads import Job
 from ariel_fast.challenge.parquet import ParquetFile
 
 # Each batch costs the decoder a fixed few milliseconds, and about twice its size in memory.
-_BATCH_BYTES = 18 << 20
+_BATCH_BYTES = 14 << 20
 _MOST_LANES = 4
 
 
