@@ -61,14 +61,15 @@ Matrix Eigensystem::positive_root(double least) const {
   return values.head(rank).cwiseSqrt().asDiagonal() * vectors.topRows(rank);
 }
 
-void absorb(Matrix& gram, Matrix& moments, Index at, double variance) {
+double absorb(Matrix& gram, Matrix& moments, Index at, double variance) {
   const double pivot = gram(at, at) + 1 / variance;
-  if (!(variance > 0 && pivot > 0)) return;
+  if (!(variance > 0 && pivot > 0)) return 0;
   const Eigen::RowVectorXd gram_row = gram.row(at), moment_row = moments.row(at);
   for (Index row = 0; row < gram.rows(); ++row) {
     gram.row(row) -= gram_row[row] / pivot * gram_row;
     moments.row(row) -= gram_row[row] / pivot * moment_row;
   }
+  return (square(moment_row[0]) / pivot - std::log(variance * pivot)) / 2;
 }
 
 Matrix legendre(const Vector& x, Index count) {

@@ -97,7 +97,7 @@ class Schools {
   }
 
   Posterior posterior(Index planet, const Depths& depths) const {
-    if (schools_.empty()) return plain_posterior(depths);
+    if (schools_.empty()) return band_posterior(depths);
     return spectral_posterior(basis_, schools_[chosen_[planet]], planet, depths,
                               amplitudes_[planet]);
   }

@@ -10,7 +10,7 @@ namespace ariel_fast::engine {
 
 /// The prior sigma of the drift's Legendre coefficient of `degree`, before the data narrow it.
 /// Model files hold learnt priors in this unit.
-inline double wide_drift_sigma(Index degree) { return 5e-3 * std::pow(0.45, degree - 1); }
+inline double wide_drift_sigma(Index degree) { return 1e-2 * std::pow(0.7, degree - 1); }
 
 /// The nuisance parameters are the orbit minus `orbit`, the limb parameters of the Layout, and
 /// `drift_terms` coefficients for each sensor. Given these as x, the depths are

@@ -102,7 +102,7 @@ Deconvolved deconvolve_units(const std::vector<Sample>& samples, bool centred,
         Eigensystem(scaled).positive_root() * unit.cwiseProduct(trust.cwiseSqrt()).asDiagonal();
     covariance = t_times(positive, positive);
     const double axes_known = trust.sum();
-    const double doubt = 0.5 + axes_known / std::sqrt(2 * count);
+    const double doubt = 0.35 + axes_known / std::sqrt(2 * count);
     covariance.diagonal() +=
         (1 - trust.array() + doubt * trust.array() * error.array().min(1.0)).matrix();
     family.root = t_times(cholesky(covariance), axes);

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <functional>
 
 #include "engine/batch/deconvolve.hpp"
 #include "engine/batch/tables.hpp"
@@ -63,14 +62,14 @@ Mixture generic_orbit() {
 
 // Polynomials of any size, whose coefficients stay large up to some degree and then fall.
 Mixture generic_drift(Index terms) {
-  constexpr double kSlowFall = 0.6;
   struct Kind {
     Index degree;
-    double fall, chance;
+    double before, after;  // the ratio of one coefficient to the last
+    double chance;
   };
-  constexpr Kind kKinds[] = {
-      {1, 0.03, 1}, {1, 0.25, 2}, {2, 0.08, 1},  {2, 0.25, 3},
-      {3, 0.25, 2}, {4, 0.15, 1}, {6, 0.3, 0.5}, {kHighestDriftDegree, 1, 0.5}};
+  constexpr Kind kKinds[] = {{1, 1, 0.03, 1},    {1, 1, 0.25, 2},   {2, 0.6, 0.08, 1},
+                             {2, 0.6, 0.25, 3},  {3, 0.6, 0.25, 2}, {4, 0.7, 0.15, 1},
+                             {6, 0.8, 0.2, 0.6}, {1, 1, 0.6, 0.5},  {1, 1, 0.9, 0.4}};
   const Vector amplitudes{{3e-5, 1e-4, 3e-4, 1e-3, 3e-3, 1e-2, 3e-2}};
   Mixture mixture;
   for (const Kind& kind : kKinds) {
@@ -78,7 +77,7 @@ Mixture generic_drift(Index terms) {
     double size = 1;
     for (Index degree = 1; degree <= terms; ++degree) {
       root(degree - 1, degree - 1) = size / wide_drift_sigma(degree);
-      size *= degree < kind.degree ? kSlowFall : kind.fall;
+      size *= degree < kind.degree ? kind.before : kind.after;
     }
     mixture.add(centred(std::move(root), amplitudes),
                 Vector::Constant(amplitudes.size(), kind.chance));
@@ -284,6 +283,12 @@ void refine_nuisance(std::vector<PlanetFit>& planets, const Population& known, P
       }
     }
   }
+  // A lesson is the sharper for those before it, and the drift is the least known at first.
+  for (const auto& [name, members] : drifts) {
+    Lesson(members, generic_drift(members[0].block.size), false, execution)
+        .run(name, known, learnt);
+  }
+
   for (const auto& [name, members] : limbs) {
     Lesson(members, generic_limb(*members[0].planet), true, execution).run(name, known, learnt);
   }
@@ -292,10 +297,6 @@ void refine_nuisance(std::vector<PlanetFit>& planets, const Population& known, P
   }
   parallel_for(std::ssize(planets), execution,
                [&](Index at) { planets[at].keep_impact_positive(); });
-  for (const auto& [name, members] : drifts) {
-    Lesson(members, generic_drift(members[0].block.size), false, execution)
-        .run(name, known, learnt);
-  }
 }
 
 }  // namespace ariel_fast::engine

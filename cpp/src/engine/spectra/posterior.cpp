@@ -143,6 +143,19 @@ Posterior plain_posterior(const Depths& depths) {
           depths.shared};
 }
 
+Posterior band_posterior(const Depths& depths) {
+  // Of the amplitude: the smooth process gives this for a flux that falls tenfold over an octave.
+  constexpr double kWeighting = 0.3;
+  const Vector law = generic_amplitude_law();
+  Posterior posterior = plain_posterior(depths);
+  for (Index channel = 0; channel < depths.value.size(); ++channel) {
+    const double usual =
+        std::exp(law.head(2).dot(depth_terms(depths.value[channel])) + square(law[2]) / 2);
+    posterior.variance[channel] += square(kWeighting * usual);
+  }
+  return posterior;
+}
+
 Posterior spectral_posterior(const SpectralBasis& basis, const Schooling& school, Index planet,
                              const Depths& depths, const Amplitudes& amplitudes) {
   constexpr double kLine = 4.5;  // sigmas

@@ -14,6 +14,10 @@ struct Posterior {
 /// Without a prior. A dead channel is NaN.
 Posterior plain_posterior(const Depths& depths);
 
+/// Channels that are each a whole band. A band's light curve gives its depth weighted by the flux,
+/// and the prior says how far from the band's plain mean that usually is.
+Posterior band_posterior(const Depths& depths);
+
 /// `planet` is the place of these depths and amplitudes in the batch that the school learnt from.
 Posterior spectral_posterior(const SpectralBasis& basis, const Schooling& school, Index planet,
                              const Depths& depths, const Amplitudes& amplitudes);

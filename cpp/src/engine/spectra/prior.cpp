@@ -38,9 +38,12 @@ Vector SpectralPrior::log_amplitude_weights(double depth) const {
   return log_weights - std::log(log_weights.exp().sum());
 }
 
+// A scale height is worth about 1% of the depth, and less for a large planet.
+Vector generic_amplitude_law() { return Vector{{std::log(30e-6), 0.4, 1.3}}; }
+
 SpectralPrior generic_spectral_prior(const Vector& wavelength, const SpectralBasis& basis) {
   // A shape is wrong by this share of its size, and even the least can become another molecule's.
-  constexpr double kShapeError = 0.3, kLeastShape = 0.25, kMeanShapeSpread = 0.25;
+  constexpr double kShapeError = 0.25, kLeastShape = 0.25, kMeanShapeSpread = 0.25;
   const Matrix shapes = molecular_shapes(wavelength, kShapes);
   Latent error =
       kShapeError * (shapes.rowwise().norm().array() / std::sqrt(wavelength.size()) + kLeastShape);
@@ -54,8 +57,7 @@ SpectralPrior generic_spectral_prior(const Vector& wavelength, const SpectralBas
   prior.latent_covariance(0, 0) = square(kMeanShapeSpread);
   prior.roughness_weights = Vector{{0.3, 0.4, 0.22, 0.08}};
   prior.offset_weights = Vector{{0.55, 0.15, 0.15, 0.1, 0.05}};
-  // A scale height is worth about 1% of the depth, and less for a large planet.
-  prior.amplitude_law = Vector{{std::log(30e-6), 0.4, 1.3}};
+  prior.amplitude_law = generic_amplitude_law();
   return prior;
 }
 

@@ -35,6 +35,8 @@ struct SpectralPrior {
 /// The two terms that the amplitude's law is linear in.
 Vector depth_terms(double depth);
 
+Vector generic_amplitude_law();
+
 /// Before any planet is seen: molecular bands, and room for others.
 SpectralPrior generic_spectral_prior(const Vector& wavelength, const SpectralBasis& basis);
 

@@ -14,7 +14,7 @@ namespace {
 constexpr Index kFewestRows = 16;
 constexpr Index kRowsPerDriftTerm = 10;
 constexpr double kSpike = 6;  // sigmas
-constexpr double kQuietest = 1e-7;
+
 constexpr float kWidestRow = 100;    // in variance, relative to a typical row
 constexpr float kMaskingError = 25;  // in variance, relative to the rest of the row
 constexpr double kMeanStep = 1.128;  // |difference| of two unit Gaussians
@@ -207,6 +207,8 @@ SensorCurves gather_sensor(const Curves& curves, const Rows& rows, const Sensor&
   const Vector variance = cols(curves.flux_err) > 0
                               ? row_variance(curves, rows, sensor, execution, wide)
                               : Vector::Ones(rows.size());
+  // A regressor may explain what looks like a spike, such as the first exposure of an HST orbit.
+  const double spike = rows.regressors() > 0 ? 10 * kSpike : kSpike;
   SensorCurves out;
   out.values = transpose_relative(curves.flux, rows, sensor, execution, out.level);
   out.noise.resize(channels);
@@ -221,7 +223,7 @@ SensorCurves gather_sensor(const Curves& curves, const Rows& rows, const Sensor&
     for (Index at = first; at < first + count; ++at) {
       const double noise = out.noise[at] = rough_noise(&out.values(at, 0), rows.size());
       if (noise == kInfinity) continue;
-      add_to_white(&out.values(at, 0), rows.size(), static_cast<float>(kSpike * noise),
+      add_to_white(&out.values(at, 0), rows.size(), static_cast<float>(spike * noise),
                    1 / square(noise), &sums(block, 0), &weights(block, 0));
     }
   });

@@ -12,6 +12,9 @@ using Samples = Eigen::Matrix<float, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowM
 /// Work is split between threads in blocks of this many channels, which stay in cache.
 constexpr Index kBlock = 24;
 
+/// No point is taken to be more precise than this, for the linear model is not.
+constexpr double kQuietest = 3e-6;
+
 inline Index count_blocks(Index count, Index size = kBlock) { return (count + size - 1) / size; }
 
 /// The rows that have a time and every regressor, and what all channels are fitted with.

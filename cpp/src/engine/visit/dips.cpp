@@ -4,8 +4,6 @@
 #include <array>
 #include <cmath>
 
-#include "engine/summary.hpp"
-
 namespace ariel_fast::engine {
 namespace {
 
@@ -44,7 +42,8 @@ Bins bin_rows(const Rows& rows, const WhiteSeries& series, const Indices& terms)
   bins.edges[count] = rows.time[kept.back()];
   bins.values.array() /= bins.weight.array();
   bins.baseline *= bins.weight.cwiseInverse().asDiagonal();
-  const double misfit = kBoxMisfit * (bins.values.maxCoeff() - bins.values.minCoeff());
+  const double misfit =
+      series.wild_drift ? 0 : kBoxMisfit * (bins.values.maxCoeff() - bins.values.minCoeff());
   bins.weight = (bins.weight.array().inverse() + square(misfit)).inverse();
   return bins;
 }
@@ -52,7 +51,8 @@ Bins bin_rows(const Rows& rows, const WhiteSeries& series, const Indices& terms)
 }  // namespace
 
 std::vector<Dip> find_dips(const Rows& rows, const WhiteSeries& series, double expected_duration) {
-  const Index degree = std::min(kSearchDegree, rows.drift_terms);
+  const Index degree =
+      series.wild_drift ? rows.drift_terms : std::min(kSearchDegree, rows.drift_terms);
   Indices terms = index_range(0, 1 + degree);
   for (Index at = 0; at < rows.regressors(); ++at) terms.push_back(1 + rows.drift_terms + at);
   const Bins bins = bin_rows(rows, series, terms);
@@ -61,7 +61,7 @@ std::vector<Dip> find_dips(const Rows& rows, const WhiteSeries& series, double e
   const Matrix weighted = bins.weight.asDiagonal() * bins.baseline.transpose();
   Matrix precision = times(bins.baseline, weighted);
   for (Index term = 1; term < precision.rows(); ++term) {
-    precision(term, term) += 1 / square(wide_drift_sigma(term <= degree ? term : 0) / 2);
+    precision(term, term) += 1 / square(baseline_sigma(rows, terms[term], series.wild_drift));
   }
   const Matrix projector = times_t(weighted, Inverse(precision).root);
   const Vector residual =
@@ -96,7 +96,8 @@ std::vector<Dip> find_dips(const Rows& rows, const WhiteSeries& series, double e
   std::ranges::stable_sort(best, std::ranges::greater(),
                            [](const auto& each) { return each.first; });
   std::vector<Dip> dips;
-  for (const auto& [score, dip] : best) {
+  for (const auto& entry : best) {
+    const Dip& dip = entry.second;
     const auto same = [&](const Dip& other) {
       return other.start == dip.start && other.end == dip.end;
     };

@@ -208,6 +208,7 @@ VisitSummary measure_visit(const Curves& curves, const Assumptions& assumptions,
   Summary summary = begin_summary(curves, assumptions, visit, fit);
   Summary::Figures& figures = summary.figures;
   unsigned flags = fit.flags;
+  double edge_inflation = 1;  // minima differ mostly in where they put the short ingress and egress
   std::vector<MeasuredSensor> measured;
   for (Index curve = 0; curve < std::ssize(visit.sensors); ++curve) {
     SensorCurves& sensor = visit.sensors[curve];
@@ -231,12 +232,14 @@ VisitSummary measure_visit(const Curves& curves, const Assumptions& assumptions,
       figures.reduced_chi2 = modes.reduced_chi2;
       figures.white_rms = modes.white_rms;
       figures.red_noise = std::sqrt(inflation);
+      edge_inflation = red_inflation(visit.rows.time, modes.white_noise, fit.duration() / 30);
     }
     measured.push_back({curve, visit.places[curve], std::move(modes), std::move(sensor.level)});
   }
   require(!measured.empty(), kNothingUsable);
   const bool has_transit = figures.significance > kLeastSignificance;
-  summarise(curves, visit.layout, fit, measured, summary);
+  summarise(curves, visit.layout, fit, fit.nonlinear_variance + rival_variance(fit, edge_inflation),
+            measured, summary);
   if (!has_transit) flags = kNoTransit;
   // Where nothing was searched for, even a faint depth is a measurement.
   const bool foretold = assumptions.mid_time && assumptions.a_rs && !assumptions.listed;

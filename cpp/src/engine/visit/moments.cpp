@@ -11,7 +11,7 @@ namespace {
 
 constexpr double kOutlier = 5;  // sigmas
 constexpr int kMostClippings = 8;
-constexpr double kLeastComplete = 0.01, kLeastFreedom = 4, kQuietest = 1e-8;
+constexpr double kLeastComplete = 0.01, kLeastFreedom = 4;
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
 struct Detrended {
@@ -112,6 +112,14 @@ class Reducer {
     // The product is quickest on a multiple of four columns.
     padded_dual_ = Matrix::Zero(count_, 4 * count_blocks(shapes.size(), 4));
     padded_dual_.leftCols(shapes.size()) = shapes.dual;
+
+    Matrix stiff = shapes.gram;
+    const double usual_noise = median({sensor.noise.begin(), sensor.noise.end()});
+    stiff.diagonal() += gap_precision_ * square(std::min(usual_noise, 1.0));
+    depth_solver_ = Inverse(stiff).full().row(kDepthShape);
+    bend_moments_ = t_times(shapes.dual, shapes.bend);
+    bend_coefficients_ = times(solver_, bend_moments_);
+    bend_residual_ = shapes.bend - t_times(shapes.over_time, bend_coefficients_);
   }
 
   /// Returns the number of points clipped.
@@ -143,6 +151,15 @@ class Reducer {
     add_product(view(negated), view(shapes_.over_time), view(series));
     out_.moments.middleRows(first, series.rows()) = moments;
     out_.coefficients.middleRows(first, series.rows()) = -negated;
+    for (Index at = 0; at < series.rows(); ++at) {
+      // A channel whose depth is clearly not the white one gets the next order as well.
+      const double squared = square(moments.row(at).dot(depth_solver_));
+      if (!(squared > 16 * depth_solver_[kDepthShape] * square(sensor_.noise[first + at])))
+        continue;
+      series.row(at) -= squared * bend_residual_.transpose();
+      out_.moments.row(first + at) -= squared * bend_moments_.transpose();
+      out_.coefficients.row(first + at) -= squared * bend_coefficients_.transpose();
+    }
   }
 
   Index finish_channel(Index channel, double* residual, bool has_gaps) {
@@ -203,6 +220,7 @@ class Reducer {
   Index count_;
   Vector inverse_transit_, root_weight_, gap_precision_;
   Matrix solver_, padded_dual_;
+  Vector depth_solver_, bend_moments_, bend_coefficients_, bend_residual_;
   double rank_ = 0;
 };
 
@@ -214,6 +232,16 @@ Shapes::Shapes(const WhiteFit& fit, Index curve, const Vector& row_weight)
   transit =
       transit_and_slopes(fit.problem, fit.solution.parameters, curve, Purpose::kShapes, over_time);
   over_time.row(kDepthShape) /= 2 * fit.radius(curve);
+  constexpr double kStep = 0.02;  // of the radius, either way
+  bend = Vector::Zero(transit.size());
+  for (const double scale : {1 - kStep, 1 + kStep}) {
+    Vector moved = fit.solution.parameters;
+    moved[parameter_at(curve, kRadius)] *= scale;
+    const double change = (square(scale) - 1) * square(fit.radius(curve));
+    const Vector ratio = exact_transit(fit.problem, moved, curve).cwiseQuotient(transit);
+    bend.array() += (ratio.array() - 1 - change * over_time.row(kDepthShape).transpose().array()) /
+                    (2 * square(change));
+  }
   over_time.conservativeResize(kLevelShape + baseline.rows(), Eigen::NoChange);
   over_time.bottomRows(baseline.rows()) = baseline;
   weight = (fit.problem.curves[curve].weight.array() > 0).select(row_weight, 0);

@@ -21,6 +21,7 @@ struct Shapes {
   Index drift_terms = 0;
   Vector transit;    ///< (rows) what the flux is divided by
   Matrix over_time;  ///< (shapes, rows)
+  Vector bend;       ///< (rows) what a change of depth adds beyond its shape, over that change²
   Vector weight;     ///< (rows) 0 where a row is dropped
   Matrix dual;       ///< (rows, shapes) the shapes times the weights
   Matrix gram;

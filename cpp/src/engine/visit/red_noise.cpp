@@ -116,6 +116,8 @@ std::optional<NoiseModel> find_red_noise(const Vector& time, const Shapes& shape
                                          const Matrix& residuals, double least_log_odds) {
   constexpr int kTimescales = 4;
   constexpr double kFaintest = 0.06, kStrongest = 3e4, kGrowth = 2;
+  // Residuals far below their assumed size, as those of curves without noise, need no model.
+  if (residuals.squaredNorm() < 0.1 * static_cast<double>(residuals.size())) return {};
   if (!(binned_excess(shapes.weight, residuals) > std::sqrt(2 * least_log_odds))) return {};
 
   Matrix columns(time.size(), shapes.size() + residuals.rows());

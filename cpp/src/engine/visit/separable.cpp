@@ -7,7 +7,7 @@
 namespace ariel_fast::engine {
 namespace {
 
-constexpr double kModeDecay = 0.6, kTermDecay = 0.45, kAnyLimb = 0.15;
+constexpr double kModeDecay = 0.6, kTermDecay = 0.5, kAnyLimb = 0.15;
 // The remainder, relative to the product, rises from the least by this factor while that helps.
 constexpr double kLeastRemainder = 0.005, kRemainderGrowth = 3, kMostRemainder = 10;
 
@@ -77,9 +77,7 @@ double loosen(std::vector<Likelihood>& drifts, const Matrix& remainder) {
     Matrix& gram = drifts[mode].precision;
     Matrix moments = drifts[mode].info;
     for (Index term = 0; term < remainder.cols(); ++term) {
-      const double variance = remainder(mode, term), widened = 1 + variance * gram(term, term);
-      gained += (variance * square(moments(term, 0)) / widened - std::log(widened)) / 2;
-      absorb(gram, moments, term, variance);
+      gained += absorb(gram, moments, term, remainder(mode, term));
     }
     drifts[mode].info = moments.col(0);
   }
@@ -95,29 +93,34 @@ SeparableDrift separate_drift(const Modes& modes, Index terms, const Matrix& orb
             Matrix::Zero(count, terms)};
   }
   const std::vector<Likelihood> drifts = drift_likelihoods(modes, terms, orbit_root);
-  const Vector over_terms = decaying(terms, kTermDecay), over_modes = decaying(count, kModeDecay);
+  const Vector over_modes = decaying(count, kModeDecay);
 
   // Start from the mode that drifts the most.
-  Product start{Vector::Zero(terms), {}, Vector(count), Vector(count)};
+  Product start{Vector::Zero(terms), Vector::Zero(terms), Vector(count), Vector(count)};
   double strongest = -1;
   for (const Likelihood& drift : drifts) {
     Matrix precision = drift.precision;
-    precision.diagonal().array() +=
-        (wide_drift_sigma(1) / 5 * over_terms).array().square().inverse();
-    const Vector estimate = Inverse(precision).solve(drift.info);
+    for (Index term = 0; term < terms; ++term) {
+      precision(term, term) += 1 / square(wide_drift_sigma(term + 1) / 5);
+    }
+    const Inverse inverse(precision);
+    const Vector estimate = inverse.solve(drift.info);
     if (!(estimate.dot(drift.info) > strongest)) continue;
     strongest = estimate.dot(drift.info);
     start.f = estimate;
+    start.f_variance = inverse.root.colwise().squaredNorm();
   }
-  const double size = std::max(start.f.norm(), 1e-7);
-  const Matrix unit_remainder = (size * over_modes * over_terms.transpose()).cwiseAbs2();
+  // Terms fall off with their degree, except where the data show that they do not.
+  const Vector shown = (start.f.cwiseAbs2() - 6 * start.f_variance).cwiseMax(0).cwiseSqrt();
+  const Vector size = shown.cwiseMax(std::max(start.f.norm(), 1e-7) * decaying(terms, kTermDecay));
+  const Matrix unit_remainder = (over_modes * size.transpose()).cwiseAbs2();
 
   Product best;
   double best_share = 0;
   for (double share = kLeastRemainder; share < kMostRemainder; share *= kRemainderGrowth) {
     std::vector<Likelihood> loose = drifts;
     const double gained = loosen(loose, square(share) * unit_remainder);
-    Product fit = fit_product(loose, 2 * size * decaying(terms, 0.55), start);
+    Product fit = fit_product(loose, 2 * size, start);
     fit.log_evidence += gained;
     if (best_share > 0 && !(fit.log_evidence > best.log_evidence + 0.5)) break;
     best = std::move(fit);

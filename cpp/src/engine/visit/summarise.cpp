@@ -73,21 +73,30 @@ Matrix foreground_errors(const Curves& curves, const Sensor& sensor,
 }  // namespace
 
 double transit_significance(const Shapes& shapes, const Modes& modes) {
-  Matrix gram = modes.likelihoods[0].precision, moments = modes.likelihoods[0].info;
-  for (Index term = 0; term < shapes.drift_terms; ++term) {
-    absorb(gram, moments, kFirstDriftShape + term, square(wide_drift_sigma(term + 1)));
-  }
   // The depth's shape is nearly the transit's own, and this much of it is in the fit already.
   const Vector dip = 1 - shapes.transit.array().inverse();
   const double fitted =
       dip.dot(shapes.dual.col(kDepthShape)) / shapes.gram(kDepthShape, kDepthShape);
-  const double precision = gram(kDepthShape, kDepthShape);
-  const double significance = (fitted * precision + moments(kDepthShape, 0)) / std::sqrt(precision);
-  return significance > 0 ? significance : 0;
+  const Likelihood& white = modes.likelihoods[0];
+  // Twice the log evidence with and without the transit, each under the drift that suits it best.
+  double with = -std::numeric_limits<double>::infinity(), without = with;
+  for (const double fall : {0.15, 0.3, 0.6, 1.0, 1.4}) {
+    Matrix gram = white.precision, moments = white.info + fitted * white.precision.col(kDepthShape);
+    double drift = 0;
+    for (Index term = 0; term < shapes.drift_terms; ++term) {
+      const double variance = square(wide_drift_sigma(term + 1) * std::pow(fall, term));
+      drift += 2 * absorb(gram, moments, kFirstDriftShape + term, variance);
+    }
+    const double depth = std::max(moments(kDepthShape, 0), 0.0);
+    without = std::max(without, drift);
+    with = std::max(with, drift + square(depth) / gram(kDepthShape, kDepthShape));
+  }
+  return with > without ? std::sqrt(with - without) : 0;
 }
 
 void summarise(const Curves& curves, const Layout& layout, const WhiteFit& fit,
-               const std::vector<MeasuredSensor>& measured, Summary& summary) {
+               double depth_variance, const std::vector<MeasuredSensor>& measured,
+               Summary& summary) {
   const Index terms = fit.problem.rows.drift_terms, patterns = curves.foreground_err.rows;
   const Index size = kOrbitParameters + layout.limb_parameters + terms * std::ssize(layout.sensors);
   Index total = 0;
@@ -100,7 +109,7 @@ void summarise(const Curves& curves, const Layout& layout, const WhiteFit& fit,
   summary.mode_covariance = Matrix::Zero(total, total);
   summary.nuisance = {Matrix::Zero(size, size), Vector::Zero(size)};
   Matrix scale_errors = Matrix::Zero(patterns + 1, total);
-  const double nonlinear = std::sqrt(fit.nonlinear_variance) / square(fit.radius(fit.leader));
+  const double nonlinear = std::sqrt(depth_variance) / square(fit.radius(fit.leader));
 
   Index first = 0;
   for (const MeasuredSensor& each : measured) {

@@ -16,9 +16,11 @@ struct MeasuredSensor {
 /// The white transit's depth in sigmas, beside any likely drift.
 double transit_significance(const Shapes& shapes, const Modes& modes);
 
-/// Fills in the depths and the nuisance likelihood.
+/// Fills in the depths and the nuisance likelihood. `depth_variance` is what the white depth has
+/// beyond the linear model's.
 void summarise(const Curves& curves, const Layout& layout, const WhiteFit& fit,
-               const std::vector<MeasuredSensor>& measured, Summary& summary);
+               double depth_variance, const std::vector<MeasuredSensor>& measured,
+               Summary& summary);
 
 /// Forgets all that a visit without a transit seemed to say: the planet may have been in front of
 /// the star throughout, or never.

@@ -15,7 +15,7 @@ constexpr double kMostClipped = 0.1;  // of the rows
 constexpr double kAnyRadius = 0.3;
 constexpr int kMostRefits = 4;
 constexpr double kWrongOrbitOdds = 4;  // in log evidence, against the listed orbit being wrong
-constexpr double kMedianToSigma = 1.4826, kQuietest = 1e-8;
+constexpr double kMedianToSigma = 1.4826;
 
 double noise_from_steps(const Vector& values, const Vector& weight) {
   std::vector<double> steps;
@@ -51,6 +51,30 @@ class Search {
 
   /// Tries one start after another, until the residuals look like noise.
   void run() {
+    search(true);
+    if (settled() && !is_partial(fit_)) return;
+    if (!settled()) {
+      set_wild_drift(true);
+      search(false);
+      if (settled() && wild_) return;
+      set_wild_drift(false);
+    }
+    search(false);
+    set_wild_drift(wild_);
+  }
+
+  bool found() const { return std::isfinite(best_); }
+
+ private:
+  void set_wild_drift(bool wild) {
+    for (WhiteSeries& series : fit_.problem.curves) {
+      if (series.wild_drift == wild) continue;
+      series.wild_drift = wild;
+      series.weigh(fit_.problem.rows, series.weight * square(series.noise), series.noise);
+    }
+  }
+
+  void search(bool first_only) {
     const WhiteProblem& problem = fit_.problem;
     const Vector given = assumed_orbit(assumptions_);
     const double expected =
@@ -61,7 +85,7 @@ class Search {
     for (const Dip& dip : dips) {
       const bool cut = dip.cut_start || dip.cut_end;
       try_start(assumptions_, dip, given[kImpactSquared], 0);
-      if (!cut && settled()) return;
+      if (first_only || (!cut && settled())) return;
       if (assumptions_.listed) try_start(unlisted, dip, 0.3, kWrongOrbitOdds);
       if (!cut && settled()) return;
     }
@@ -78,9 +102,6 @@ class Search {
     }
   }
 
-  bool found() const { return std::isfinite(best_); }
-
- private:
   Vector assumed_orbit(const Assumptions& known) const {
     const WhiteProblem& problem = fit_.problem;
     const Vector any{{0.0, problem.frame.speed_squared(problem.rows.span() / 3, 0.3, 0), 0.3}};
@@ -126,7 +147,11 @@ class Search {
       }
     }
     WhiteSolution solution = minimise(problem, prior, start);
-    if (!(solution.log_evidence - penalty > best_)) return;
+    if (!std::isfinite(solution.log_evidence)) return;
+    fit_.minima.emplace_back(solution.log_evidence - penalty,
+                             square(solution.parameters[parameter_at(fit_.leader, kRadius)]));
+    if (solution.log_evidence - penalty <= best_) return;
+    wild_ = problem.curves[0].wild_drift;
     best_ = solution.log_evidence - penalty;
     fit_.solution = std::move(solution);
     fit_.flags = penalty > 0 ? unsigned{kOrbitMismatch} : 0u;
@@ -145,6 +170,7 @@ class Search {
 
   WhiteFit& fit_;
   const Assumptions& assumptions_;
+  bool wild_ = false;
   double best_ = -std::numeric_limits<double>::infinity();
 };
 
@@ -193,6 +219,17 @@ void refit_with_residual_noise(WhiteFit& fit, const std::vector<Vector>& relativ
 
 }  // namespace
 
+double rival_variance(const WhiteFit& fit, double inflation) {
+  const auto [best, found] = std::ranges::max(fit.minima);
+  double variance = 0;
+  for (const auto& [log_evidence, depth] : fit.minima) {
+    // Several starts often end in one minimum, so the largest term stands for the sum.
+    const double odds = std::exp((log_evidence - best) / inflation);
+    variance = std::max(variance, odds / (1 + odds) * square(depth - found));
+  }
+  return variance;
+}
+
 WhiteFit fit_white(const Rows& rows, const std::vector<SensorCurves>& sensors,
                    const std::vector<Vector>& limbs, const Assumptions& assumptions) {
   WhiteFit fit{{rows, OrbitFrame::of(assumptions, rows.span()), {}}, {}};
@@ -225,8 +262,7 @@ WhiteFit fit_white(const Rows& rows, const std::vector<SensorCurves>& sensors,
   for (Index curve = 0; curve < std::ssize(curves); ++curve) {
     const auto count = static_cast<double>((relative[curve].array() > 0).count());
     const double clipped = count - static_cast<double>((curves[curve].weight.array() > 0).count());
-    fit.log_evidence -= count * std::log(curves[curve].noise) +
-                        (curves[curve].log_determinant + clipped * square(kOutlier)) / 2;
+    fit.log_evidence -= count * std::log(curves[curve].noise) + clipped * square(kOutlier) / 2;
   }
   const Vector& orbit = fit.solution.parameters;
   if (is_partial(fit)) fit.flags |= kPartialTransit;

@@ -72,24 +72,34 @@ Point evaluate(const WhiteProblem& problem, const Prior& prior, const Vector& wh
   return point;
 }
 
-// The damped Gauss-Newton step that keeps impact² from going below zero, and radii in range.
+// The damped Gauss-Newton step that keeps the parameters in range.
 Vector bounded_step(const Point& point, const Prior& prior, double damping) {
   Matrix damped = point.step.precision;
   damped.diagonal() *= 1 + damping;
   Matrix covariance = Inverse(damped).full();
   Vector step = times(covariance, point.step.info);
-  const auto hold_above = [&](Index at, double least) {
-    const Vector normal = prior.root.row(at), pull = times(covariance, normal);
-    const double shortfall = least - point.parameters[at] - normal.dot(step);
+  const auto hold = [&](const Vector& normal, double room) {
+    const Vector pull = times(covariance, normal);
+    const double shortfall = -room - normal.dot(step);
     const double variance = normal.dot(pull);
     if (!(shortfall > 0 && variance > 0)) return;
     step += shortfall / variance * pull;
     covariance -= pull * pull.transpose() / variance;
   };
+  const auto hold_above = [&](Index at, double least) {
+    hold(prior.root.row(at), point.parameters[at] - least);
+  };
   hold_above(kImpactSquared, 0);
   hold_above(kSpeedSquared, point.parameters[kSpeedSquared] / 3);
   for (Index at = parameter_at(0, kRadius); at < step.size(); at += kCurveParameters) {
     hold_above(at, std::max(1.5 * kSmallestRadius, point.parameters[at] / 2));
+    // The edge of the star is neither much brighter than its centre nor darker than black.
+    const Vector edge = prior.root.row(at + kLinearLimb) + prior.root.row(at + kQuadraticLimb);
+    const double darkening =
+        point.parameters[at + kLinearLimb] + point.parameters[at + kQuadraticLimb];
+    hold(edge, darkening + 0.1);
+    hold(-edge, 1.1 - darkening);
+    hold_above(at + kLinearLimb, -0.4);
   }
   return step;
 }
@@ -107,6 +117,11 @@ Vector in_prior_units(const Prior& prior, const Vector& parameters) {
 
 }  // namespace
 
+double baseline_sigma(const Rows& rows, Index term, bool wild_drift) {
+  if (term > rows.drift_terms) return kRegressorSigma;
+  return wild_drift ? 2 * wide_drift_sigma(term) : 5e-3 * std::pow(0.4, term - 1);
+}
+
 void WhiteSeries::weigh(const Rows& rows, const Vector& relative, double row_noise) {
   noise = row_noise;
   weight = relative / square(noise);
@@ -114,7 +129,7 @@ void WhiteSeries::weigh(const Rows& rows, const Vector& relative, double row_noi
   Matrix precision = times(rows.baseline, weighted);
   log_determinant = 0;
   for (Index term = 1; term < precision.rows(); ++term) {
-    const double sigma = term <= rows.drift_terms ? wide_drift_sigma(term) : kRegressorSigma;
+    const double sigma = baseline_sigma(rows, term, wild_drift);
     precision(term, term) += 1 / square(sigma);
     log_determinant += 2 * std::log(sigma);
   }
@@ -154,6 +169,8 @@ WhiteSolution minimise(const WhiteProblem& problem, const Prior& prior, const Ve
   solution.covariance = t_times(spread, spread);
   solution.cost = best.cost;
   solution.log_evidence = -(best.cost + inverse.log_determinant) / 2;
+  for (const WhiteSeries& series : problem.curves)
+    solution.log_evidence -= series.log_determinant / 2;
   return solution;
 }
 
@@ -194,6 +211,16 @@ Vector transit_and_slopes(const WhiteProblem& problem, const Vector& parameters,
   for (Index term = 0; term < static_cast<Index>(limb.law); ++term) {
     take(parameter_at(0, kLinearLimb) + term, kByLimb + term, 1);
   }
+  return transit.cwiseMax(1e-3);
+}
+
+Vector exact_transit(const WhiteProblem& problem, const Vector& parameters, Index curve) {
+  const Rows& rows = problem.rows;
+  const auto count = static_cast<std::size_t>(rows.size());
+  Vector transit(rows.size());
+  transit_curve({rows.time.data(), count}, std::min(rows.exposure, problem.frame.period),
+                problem.frame.orbit(parameters), parameters[parameter_at(curve, kRadius)],
+                limb_law(limb_terms(problem, parameters, curve), false), {transit.data(), count});
   return transit.cwiseMax(1e-3);
 }
 

@@ -13,17 +13,21 @@ inline Index parameter_at(Index curve, Index which) {
   return kOrbitParameters + curve * kCurveParameters + which;
 }
 
+/// The prior sigma of a term of the baseline, other than the first.
+double baseline_sigma(const Rows& rows, Index term, bool wild_drift);
+
 /// One sensor's white curve, with the baseline ready to be integrated out.
 struct WhiteSeries {
   /// Sets the weights to `relative / noise²`.
   void weigh(const Rows& rows, const Vector& relative, double row_noise);
 
-  Vector values;     ///< (rows) the logarithm of the flux, near zero
-  Vector limb;       ///< the mean of the prior on its four limb terms
-  double noise = 0;  ///< of a row whose relative weight is 1
-  Vector weight;     ///< (rows)
-  Matrix whitened;   ///< (terms, rows) the baseline, such that its posterior precision is I
-  Matrix projector;  ///< (rows, terms) the same times the weights
+  Vector values;            ///< (rows) the logarithm of the flux, near zero
+  Vector limb;              ///< the mean of the prior on its four limb terms
+  bool wild_drift = false;  ///< whether the drift has its wide prior, or a usual one
+  double noise = 0;         ///< of a row whose relative weight is 1
+  Vector weight;            ///< (rows)
+  Matrix whitened;          ///< (terms, rows) the baseline, such that its posterior precision is I
+  Matrix projector;         ///< (rows, terms) the same times the weights
   double log_determinant = 0;
 };
 
@@ -59,6 +63,9 @@ enum class Purpose { kSearch, kShapes };
 /// the radius ratio and the four limb terms.
 Vector transit_and_slopes(const WhiteProblem& problem, const Vector& parameters, Index curve,
                           Purpose purpose, Matrix& slopes);
+
+/// The transit alone, as for Purpose::kShapes.
+Vector exact_transit(const WhiteProblem& problem, const Vector& parameters, Index curve);
 
 /// The logarithm of the baseline that fits a curve with this transit.
 Vector fitted_baseline(const WhiteSeries& series, const Vector& transit);
