@@ -38,9 +38,13 @@ Mixture generic_limb(const PlanetFit& planet) {
   const Matrix to_units = Inverse(times_t(prior.root, prior.root)).root;
   // The generic prior, with the parameters that are not `kept` at zero.
   const auto keeping = [&](const Vector& kept, const Vector& with_scales) {
+    Indices free;
+    for (Index at = 0; at < size; ++at) {
+      if (kept[at] > 0) free.push_back(at);
+    }
+    const Matrix root = cholesky(times_t(prior.root, prior.root)(free, free));
     Family family =
-        centred(times_t(Matrix(prior.root.transpose() * kept.asDiagonal()), to_units), with_scales);
-    if (kept.isZero()) family.root.resize(0, size);
+        centred(times(Matrix(to_units(Eigen::all, free)), root).transpose(), with_scales);
     family.mean = times(to_units, Vector(prior.mean.cwiseProduct(kept) - prior.mean));
     return family;
   };
@@ -162,8 +166,9 @@ class Lesson {
     });
   }
 
-  // The family of the most weight, at the larger of its usual scales.
-  Family likeliest(const Vector& weights) const {
+  // Where learning may start: the family of the most weight, at the larger of its usual scales.
+  // If that holds some parameters fixed, the first family too, which holds none.
+  std::vector<Family> starts(const Vector& weights) const {
     Family best;
     double most = -1;
     Index column = 0;
@@ -175,7 +180,9 @@ class Lesson {
       best = family;
       best.root *= std::sqrt(2.0) * std::exp(own.dot(family.scales.array().log().matrix()) / most);
     }
-    return best;
+    if (best.root.rows() == 0) return {};
+    if (best.root.rows() < best.root.cols()) return {best, mixture_.families[0]};
+    return {best};
   }
 
   // Adds the batch's own Gaussian to the mixture, if it gains more than its parameters would by
@@ -186,21 +193,24 @@ class Lesson {
       if (teaching_[at]) teachers.push_back(&samples_[at]);
     }
     if (std::ssize(teachers) < kFewestTeachers) return;
-    const Family start = likeliest(weights.overall());
-    if (start.root.rows() == 0) return;
-    const Deconvolved found = deconvolve(teachers, start, !has_mean_, execution_);
-    if (!found.family.root.allFinite() || !found.family.mean.allFinite()) return;
-    const Mixture before = mixture_;
-    const Index scales = found.family.scales.size();
-    mixture_.weights /= 2;
-    mixture_.add(found.family, Vector::Constant(scales, 0.5 / static_cast<double>(scales)));
-    add_evidence(before.families.size());
-    MixtureWeights with(evidence_, teaching_, mixture_.weights, strength_);
-    if (with.log_evidence() - weights.log_evidence() > found.parameters) {
+    const Mixture without = mixture_;
+    Mixture best = without;
+    double most = weights.log_evidence();
+    for (const Family& start : starts(weights.overall())) {
+      const Deconvolved found = deconvolve(teachers, start, !has_mean_, execution_);
+      if (!found.family.root.allFinite() || !found.family.mean.allFinite()) continue;
+      const Index scales = found.family.scales.size();
+      mixture_ = {without.families, without.weights / 2};
+      mixture_.add(found.family, Vector::Constant(scales, 0.5 / static_cast<double>(scales)));
+      evidence_.conservativeResize(Eigen::NoChange, without.weights.size());
+      add_evidence(without.families.size());
+      MixtureWeights with(evidence_, teaching_, mixture_.weights, strength_);
+      if (!(with.log_evidence() - found.parameters > most)) continue;
+      most = with.log_evidence() - found.parameters;
       weights = std::move(with);
-    } else {
-      mixture_ = before;
+      best = mixture_;
     }
+    mixture_ = std::move(best);
   }
 
   void apply(const MixtureWeights& weights) {

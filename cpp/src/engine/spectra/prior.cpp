@@ -55,7 +55,7 @@ SpectralPrior generic_spectral_prior(const Vector& wavelength, const SpectralBas
   prior.latent_mean = Latent::Unit(0);
   prior.latent_covariance.setIdentity();
   prior.latent_covariance(0, 0) = square(kMeanShapeSpread);
-  prior.roughness_weights = Vector{{0.3, 0.4, 0.22, 0.08}};
+  prior.roughness_weights = Vector{{0.28, 0.35, 0.25, 0.12}};
   prior.offset_weights = Vector{{0.55, 0.15, 0.15, 0.1, 0.05}};
   prior.amplitude_law = generic_amplitude_law();
   return prior;

@@ -106,7 +106,7 @@ Weighted weigh_channels(const Rows& rows, const Shapes& shapes, const Samples& r
 
 // The variance of each channel's own amplitude of each shape, in units of the channel's noise.
 // Some are assumed. A shape joins them if the rough moments scatter more than noise would.
-Vector own_variances(const Shapes& shapes, Weighted rough, const Basis& basis,
+Vector own_variances(const Sensor& sensor, const Shapes& shapes, Weighted rough, const Basis& basis,
                      const Assumptions& assumptions) {
   constexpr double kFreeLimb = 3;
   Vector variances = Vector::Zero(shapes.size());
@@ -120,6 +120,13 @@ Vector own_variances(const Shapes& shapes, Weighted rough, const Basis& basis,
     variances.segment(kFirstLimbShape, 2).setConstant(square(sigma) * basis.weight.sum() / alive);
   } else if (assumptions.limb.empty() || assumptions.limb_sigma > 0) {
     candidates.insert(candidates.end(), {kFirstLimbShape, kFirstLimbShape + 1});
+    if (assumptions.limb.empty() && alive > basis.profiles.rows()) {
+      // Across a few broad bands, the modes cannot follow even a typical star.
+      Matrix typical = typical_terms(sensor.wavelength).topRows(2);
+      typical -= times(times_t(typical, basis.weighted), basis.profiles);
+      variances.segment(kFirstLimbShape, 2) =
+          2 * times(Matrix(typical.cwiseAbs2()), basis.weight) / (alive - basis.profiles.rows());
+    }
   }
   const auto freedom = static_cast<double>(alive - basis.profiles.rows());
   if (freedom < 1) return variances;
@@ -185,7 +192,7 @@ Modes split_modes(const Rows& rows, const Sensor& sensor, const Shapes& shapes,
   Weighted rough = weigh_channels(rows, shapes, residuals, moments, rough_noise, execution);
   const Matrix in_modes = times_t(rough.moments, basis.weighted), gram = rough.gram;
   rough.moments -= times(in_modes, basis.profiles);
-  const Vector own = own_variances(shapes, rough, basis, assumptions);
+  const Vector own = own_variances(sensor, shapes, rough, basis, assumptions);
 
   for (Index mode = 0; mode < basis.profiles.rows(); ++mode) {
     const Matrix residual = basis.series.row(mode);
