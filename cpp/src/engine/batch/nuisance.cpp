@@ -166,9 +166,10 @@ class Lesson {
     });
   }
 
-  // Where learning may start: the family of the most weight, at the larger of its usual scales.
-  // If that holds some parameters fixed, the first family too, which holds none.
-  std::vector<Family> starts(const Vector& weights) const {
+  // The family of the most weight, at the larger of its usual scales.
+  // If that holds some parameters fixed, the first family instead: one planet cannot tell a
+  // quadratic limb law from another, but a batch can.
+  Family start_of_learning(const Vector& weights) const {
     Family best;
     double most = -1;
     Index column = 0;
@@ -180,9 +181,8 @@ class Lesson {
       best = family;
       best.root *= std::sqrt(2.0) * std::exp(own.dot(family.scales.array().log().matrix()) / most);
     }
-    if (best.root.rows() == 0) return {};
-    if (best.root.rows() < best.root.cols()) return {best, mixture_.families[0]};
-    return {best};
+    const bool holds_some = 0 < best.root.rows() && best.root.rows() < best.root.cols();
+    return holds_some ? mixture_.families[0] : best;
   }
 
   // Adds the batch's own Gaussian to the mixture, if it gains more than its parameters would by
@@ -192,25 +192,21 @@ class Lesson {
     for (std::size_t at = 0; at < samples_.size() && std::ssize(teachers) < kMostTeachers; ++at) {
       if (teaching_[at]) teachers.push_back(&samples_[at]);
     }
-    if (std::ssize(teachers) < kFewestTeachers) return;
-    const Mixture without = mixture_;
-    Mixture best = without;
-    double most = weights.log_evidence();
-    for (const Family& start : starts(weights.overall())) {
-      const Deconvolved found = deconvolve(teachers, start, !has_mean_, execution_);
-      if (!found.family.root.allFinite() || !found.family.mean.allFinite()) continue;
-      const Index scales = found.family.scales.size();
-      mixture_ = {without.families, without.weights / 2};
-      mixture_.add(found.family, Vector::Constant(scales, 0.5 / static_cast<double>(scales)));
-      evidence_.conservativeResize(Eigen::NoChange, without.weights.size());
-      add_evidence(without.families.size());
-      MixtureWeights with(evidence_, teaching_, mixture_.weights, strength_);
-      if (!(with.log_evidence() - found.parameters > most)) continue;
-      most = with.log_evidence() - found.parameters;
+    const Family start = start_of_learning(weights.overall());
+    if (std::ssize(teachers) < kFewestTeachers || start.root.rows() == 0) return;
+    const Deconvolved found = deconvolve(teachers, start, !has_mean_, execution_);
+    if (!found.family.root.allFinite() || !found.family.mean.allFinite()) return;
+    const Mixture before = mixture_;
+    const Index scales = found.family.scales.size();
+    mixture_.weights /= 2;
+    mixture_.add(found.family, Vector::Constant(scales, 0.5 / static_cast<double>(scales)));
+    add_evidence(before.families.size());
+    MixtureWeights with(evidence_, teaching_, mixture_.weights, strength_);
+    if (with.log_evidence() - weights.log_evidence() > found.parameters) {
       weights = std::move(with);
-      best = mixture_;
+    } else {
+      mixture_ = before;
     }
-    mixture_ = std::move(best);
   }
 
   void apply(const MixtureWeights& weights) {

@@ -10,7 +10,7 @@ namespace ariel_fast::engine {
 namespace {
 
 constexpr Index kMostFolds = 10;
-constexpr int kRounds = 5;
+constexpr int kRounds = 6;
 
 void update_amplitude_law(const SpectralPrior& start, double strength,
                           const std::vector<Amplitudes>& planets, Schooling& school) {

@@ -42,8 +42,8 @@ Vector SpectralPrior::log_amplitude_weights(double depth) const {
 Vector generic_amplitude_law() { return Vector{{std::log(30e-6), 0.4, 1.3}}; }
 
 SpectralPrior generic_spectral_prior(const Vector& wavelength, const SpectralBasis& basis) {
-  // A shape is wrong by this share of its size, and even the least can become another molecule's.
-  constexpr double kShapeError = 0.25, kLeastShape = 0.25, kMeanShapeSpread = 0.25;
+  // A shape's error grows with its size, but even the least can become another molecule's.
+  constexpr double kShapeError = 0.3, kLeastShape = 0.75, kMeanShapeSpread = 0.25;
   const Matrix shapes = molecular_shapes(wavelength, kShapes);
   Latent error =
       kShapeError * (shapes.rowwise().norm().array() / std::sqrt(wavelength.size()) + kLeastShape);
