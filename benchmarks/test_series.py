@@ -81,3 +81,13 @@ def test_files_of_cycles(bench, quick, tmp_path):
     case = bench("FailureModel.predict_segments", f"{chunks} segments")
     case.ours(predict)
     case.peer("pandas, NumPy and SciPy", lambda: peers.pandas_segments(folder))
+
+    cycles = series.read_cycles(source)
+    case = bench("FailureModel.fit", f"{len(cycles)} chunks")
+    case.ours(lambda threads: series.FailureModel(threads=threads).fit(cycles))
+
+    saved, output = tmp_path / "model.npz", tmp_path / "times.csv"
+    case = bench("ariel-fast series train", f"{len(signal):,} rows")
+    case.command("series", "train", source, "--no-validate", "-o", saved)
+    case = bench("ariel-fast series predict", f"{chunks} segments")
+    case.command("series", "predict", folder, "--model", saved, "-o", output)

@@ -55,6 +55,18 @@ def test_polynomial_sigma(bench, quick, planets):
     case.peer("scikit-learn and SciPy", lambda: peers.polynomial_sigma(features, errors))
 
 
+@pytest.mark.parametrize("name", ["BiasCorrection", "BinnedSigma", "GroupSigma", "TreeSigma"])
+def test_other_estimators(bench, name):
+    (depth, *_), (sigma, *_), truth = members(700)
+    given, wanted = {
+        "BiasCorrection": (depth, truth),
+        "GroupSigma": (np.arange(len(truth)) % 4, truth - depth),
+    }.get(name, (sigma[:, :1], truth - depth))
+    estimator = getattr(ariel_fast.learning, name)
+    case = bench(f"{name}.fit", "700 planets")
+    case.ours(lambda threads: estimator().fit(given, wanted), threads=(1,))
+
+
 def test_blend(bench, quick, tmp_path):
     depths, sigmas, truth = members(20 if quick else 800)
     size = f"3 x {len(truth)} planets"
