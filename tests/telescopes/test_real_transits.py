@@ -57,7 +57,8 @@ def test_wasp107b(fitted, instrument, tolerance):
 
 @pytest.mark.parametrize("instrument", ["wfc3_g141", "stis_g430l_v6"])
 def test_wasp17b(fitted, instrument):
-    _, (depth, _, reference, reference_sigma) = fitted(f"wasp17b_{instrument}")
+    _, (depth, sigma, reference, reference_sigma) = fitted(f"wasp17b_{instrument}")
+    assert abs(np.median(depth - reference)) < 2 * np.median(sigma)
     assert scatter(depth - reference) < np.median(reference_sigma)
 
 

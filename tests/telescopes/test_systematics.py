@@ -73,6 +73,14 @@ def test_hooks_and_scan_directions(told):
     assert_right(spectrum, depth)
 
 
+@pytest.mark.parametrize("minutes", [6.8, 8.6, 11])
+def test_a_time_scale_between_those_searched_does_not_move_the_depth(minutes):
+    row = np.arange(len(HST))
+    hook = -np.exp(-2.5 * (row % 18) / minutes) * np.where(row < 18, 5e-3, 2e-3)
+    clean, hooked = (fit(observe(HST, noise=1e-4, seed=1, effect=e)[0]) for e in (0, hook))
+    assert abs(np.mean(hooked.depth - clean.depth)) < 0.5 * np.sqrt(hooked.covariance.mean())
+
+
 def test_only_gaps_at_the_period_of_hubble_are_its_orbits():
     assert find_orbits(HST).count == 5
     assert find_orbits(TIME) is None
@@ -119,11 +127,41 @@ def test_a_drift_of_high_degree_is_followed():
     assert_right(spectrum, depth)
 
 
-@pytest.mark.parametrize("wrong", [{"a_rs": 13, "inc": 89}, {"t0": ORBIT["t0"] + 0.005}])
-def test_a_wrong_orbit_is_flagged_and_not_patched(wrong):
-    spectrum = fit(observe()[0], **ORBIT | wrong)
-    assert Flag.ORBIT_MISMATCH in spectrum.flags
-    assert len(spectrum.notes) == 1 and "transit is at 60000.250" in spectrum.notes[0]
+WRONG = {
+    "orbit": ("orbit", {"a_rs": 13, "inc": 89}),
+    "slightly wrong orbit": ("orbit", {"a_rs": 11.15}),
+    "orbit with the right duration": ("orbit", {"a_rs": 11.085, "inc": 87.91}),
+    "orbit that misses the star": ("orbit", {"inc": 80}),
+    "narrow prior": ("orbit", {"a_rs": (11.3, 0.001)}),
+    "mid-time": ("mid-time", {"t0": ORBIT["t0"] + 0.005}),
+    "limb": ("limb darkening", {"limb_darkening": (0.1, 0.1)}),
+}
+
+
+@pytest.mark.parametrize("name", WRONG)
+def test_a_wrong_given_value_is_refitted_and_not_patched(name):
+    subject, wrong = WRONG[name]
+    curves, depth = observe()
+    spectrum = fit(curves, **ORBIT | wrong)
+    assert (Flag.ORBIT_MISMATCH in spectrum.flags) == (name != "limb")
+    assert len(spectrum.notes) == 1 and f"given {subject} does not fit" in spectrum.notes[0]
+    assert_right(spectrum, depth)
+
+
+def test_a_sigma_of_zero_keeps_a_wrong_value():
+    spectrum = fit(observe()[0], **ORBIT | {"a_rs": (11.3, 0), "inc": (87.8, 0)})
+    assert Flag.ORBIT_MISMATCH in spectrum.flags and "far off" in spectrum.notes[0]
+    assert spectrum.parameters["a_rs"] == pytest.approx((11.3, 0))
+    spectrum = fit(observe()[0], **ORBIT, limb_darkening=(0.1, 0.1), limb_sigma=0)
+    assert "far off" in spectrum.notes[0] and np.allclose(spectrum.limb_darkening, 0.1)
+
+
+def test_an_orbit_that_one_visit_contradicts_is_loose_in_all():
+    faint, _ = observe(noise=2e-2, seed=1)
+    sharp, depth = observe(TIME + 8, t0=ORBIT["t0"] + 8)
+    spectrum = fit(faint, sharp, **ORBIT | {"a_rs": 11.2})
+    assert spectrum.parameters["a_rs"].value == pytest.approx(11, abs=0.08)
+    assert_right(spectrum, depth)
 
 
 @pytest.mark.parametrize(

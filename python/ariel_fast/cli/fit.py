@@ -24,7 +24,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
     add = parser.add_argument_group(
         "the planet and its star",
-        "VALUE is fixed, VALUE+-SIGMA is a prior, and the rest is fitted.",
+        "VALUE is fixed unless the light curve contradicts it, and VALUE+-0 even then. "
+        "VALUE+-SIGMA is a prior. The rest is fitted.",
     ).add_argument
     add("--period", type=value, metavar="DAYS")
     add("--t0", type=value, metavar="T", help="the middle of any transit, as a JD or MJD")
@@ -39,7 +40,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="U1,U2|FILE",
         help="two or four coefficients, or a table of them against wavelength",
     )
-    add("--limb-sigma", type=float, metavar="S", help="their uncertainty (default: 0)")
+    add("--limb-sigma", type=float, metavar="S", help="their uncertainty; 0 keeps them regardless")
 
     add = parser.add_argument_group("the data").add_argument
     add("--resolution", type=float, metavar="R", help="bin the channels to this resolving power")

@@ -12,6 +12,7 @@ from ariel_fast.data.spectrum import Spectrum
 from ariel_fast.engine import fit_transit
 from ariel_fast.telescopes.alignment import share_channels
 from ariel_fast.telescopes.binning import bin_curves
+from ariel_fast.telescopes.doubts import with_one_planet
 from ariel_fast.telescopes.limb import limb_of_channels
 from ariel_fast.telescopes.settings import FitSettings
 from ariel_fast.telescopes.systematics.regressors import load_regressors
@@ -35,7 +36,9 @@ def fit_visits(
     given = settings.limb_darkening
     limb = None if given is None else limb_of_channels(given, native, observed[0])
     visits = [prepare_visit(curves, settings, limb, series, threads) for curves in observed]
-    curves, assumptions, notes = zip(*visits, strict=True)
+    curves, stated, notes = zip(*visits, strict=True)
+    assumptions = with_one_planet(stated)
+    visits = list(map(Visit, curves, assumptions, notes))
     spectrum = fit_transit(curves, assumptions, prior=False, threads=threads)
     # Where the whole orbit is known, a depth that is no more than its error is still a result.
     span = max(visit.time[-1] - visit.time[0] for visit in observed)

@@ -22,6 +22,8 @@ File: TypeAlias = str | os.PathLike[str]
 class FitSettings:
     """The options of `fit`. A number is fixed, `(value, sigma)` is a prior, and None is fitted.
 
+    An orbit or limb darkening that the light curve contradicts is refitted, unless its sigma is 0.
+
     Attributes:
         period: In days.
         t0: The middle of any transit, as a JD, an MJD or on the curves' own clock.
@@ -55,7 +57,7 @@ class FitSettings:
     ecc: float = 0.0
     omega: float = 90.0
     limb_darkening: ArrayLike | File | None = None
-    limb_sigma: float = 0.0
+    limb_sigma: float | None = None
     resolution: float | None = None
     edges: ArrayLike | None = None
     mask: Sequence[Span] = ()

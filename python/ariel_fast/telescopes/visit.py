@@ -16,11 +16,12 @@ from ariel_fast.engine import Assumptions, fit_white
 from ariel_fast.plotting.text import counted
 from ariel_fast.telescopes.binning import bin_curves
 from ariel_fast.telescopes.checks import select
+from ariel_fast.telescopes.doubts import overrule
 from ariel_fast.telescopes.settings import FitSettings
 from ariel_fast.telescopes.systematics.hubble import Orbits, find_orbits
 from ariel_fast.telescopes.systematics.regressors import at_times, regressor_terms
 from ariel_fast.telescopes.systematics.search import Search
-from ariel_fast.telescopes.systematics.terms import COMMON, MINUTES, Term, ramp, step
+from ariel_fast.telescopes.systematics.terms import COMMON, MINUTES, TIME_SCALE, Term, ramp, step
 from ariel_fast.telescopes.times import cadence, nearest_transit, on_clock_of
 
 SECONDS = 86400  # in a day
@@ -68,7 +69,7 @@ def prepare_visit(
     in_white = assumptions if limb is None else replace(assumptions, limb=limb.mean(axis=0))
     white.exposure = _exposure(white, settings, in_white, notes)
     effects = [*settings.detect, *(["drift"] if settings.drift_degree is None else [])]
-    found, other_orbit = Search(white, bands[rows], in_white, orbits, given, effects).run()
+    found, doubts = Search(white, bands[rows], in_white, orbits, given, effects).run()
     terms = given + [term for term in found if not term.degree]
     degree = max([assumptions.drift_degree, *(term.degree for term in found)])
     assumptions = replace(assumptions, drift_degree=degree)
@@ -81,14 +82,11 @@ def prepare_visit(
     ready = copy.copy(curves)
     ready.time, ready.exposure = in_all_rows(white.time, np.nan), white.exposure
     ready.regressors = {term.description: in_all_rows(term.values, 0.0) for term in terms}
-    notes += [f"modelled {term.description}" for term in terms]
-    if other_orbit:
+    notes += [f"modelled {term.description}" for term in terms if term.kind != TIME_SCALE]
+    if any(doubt.of_orbit for doubt in doubts):
         ready.flags |= {Flag.ORBIT_MISMATCH}
-        notes.append(
-            f"the given orbit does not fit: the transit is at {other_orbit.mid_time:.5f} and lasts "
-            f"{24 * other_orbit.duration:.3f} h. Give the orbit an uncertainty, or leave it out"
-        )
-    return Visit(ready, assumptions, notes)
+    assumptions, overruled = overrule(assumptions, doubts, settings)
+    return Visit(ready, assumptions, notes + overruled)
 
 
 def masked_rows(time: Floats, span: tuple[float, float]) -> NDArray[np.bool_]:
@@ -157,7 +155,7 @@ def _assumptions(
         eccentricity=settings.ecc,
         periastron=settings.omega,
         limb=limb,
-        limb_sigma=settings.limb_sigma,
+        limb_sigma=settings.limb_sigma or 0.0,
         drift_degree=degree if settings.drift_degree is None else settings.drift_degree,
         independent=True,
     )

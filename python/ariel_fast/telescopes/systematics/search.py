@@ -3,16 +3,16 @@
 import copy
 import math
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import replace
 from operator import itemgetter
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from ariel_fast.base.arrays import Floats
 from ariel_fast.base.errors import InputError
 from ariel_fast.data.curves import LightCurves
-from ariel_fast.engine import Assumptions, WhiteFit, fit_white
+from ariel_fast.engine import Assumptions, WhiteFit, fit_transit, fit_white
+from ariel_fast.telescopes.doubts import Doubt, grave_doubts, loosened, slight_doubts, subsets
 from ariel_fast.telescopes.systematics.hubble import Orbits
 from ariel_fast.telescopes.systematics.linearised import (
     Linearised,
@@ -30,6 +30,7 @@ from ariel_fast.telescopes.systematics.terms import (
     ramps,
     spots,
     steps,
+    time_scale_terms,
 )
 
 MOST_TERMS = 8
@@ -37,7 +38,7 @@ ROWS_PER_TERM = 6
 MOST_REFINEMENTS = 3
 SAME_SHAPE = 0.03  # of a term's height
 DECISIVE = 25.0  # in log evidence, which takes the noise as white: seven sigma
-_FREE_ORBIT: dict[str, Any] = dict.fromkeys(("mid_time", "a_rs", "inclination", "impact"))
+MOST_SHIFT = 2.5  # sigmas by which loosening a given value may move the depth
 _ABRUPT = {"hook", "first orbit", "opening", "scan"}
 _REPEATABLE = {"step", "spot", "breathing", "drift"}
 
@@ -51,10 +52,10 @@ class Choice(NamedTuple):
 
 
 class Findings(NamedTuple):
-    """The terms to fit, and the fit with a free orbit if it contradicts the given one."""
+    """The terms to fit, and the given values that the light curve contradicts."""
 
     terms: list[Term]
-    other_orbit: WhiteFit | None
+    doubts: Sequence[Doubt]
 
 
 class Search:
@@ -98,18 +99,40 @@ class Search:
         self._kinds = [*self._families, *{"spot"}.intersection(effects)]
 
     def run(self) -> Findings:
+        stated = self._assumptions
+        slight, grave = slight_doubts(stated), grave_doubts(stated, RARE)
+        # Steps and spots must not be used to patch a wrong orbit or limb.
+        self._assumptions = loosened(stated, slight)
         choice = self._first_choice()
-        stated, free = self._assumptions, replace(self._assumptions, **_FREE_ORBIT)
-        if any(getattr(stated, name) for name in _FREE_ORBIT) and self._beats(free, choice):
-            # Steps and spots must not be used to patch a wrong orbit.
-            self._assumptions = free
-            choice = self._select(self._first_choice())
-            lead = choice.fit.log_evidence - self._fit_white(choice.terms, stated).log_evidence
-            return Findings(choice.terms, choice.fit if lead > DECISIVE else None)
+        if grave and self._beats(loosened(stated, grave), choice):
+            self._assumptions = loosened(stated, grave)
+            choice = self._first_choice()
         choice = self._select(choice)
         if len(choice.terms) > 1:
             self._refuse_rise(choice.fit)
-        return Findings(choice.terms, None)
+        terms = choice.terms + time_scale_terms(choice.terms)
+
+        def log_odds(doubts: Sequence[Doubt]) -> float:
+            fit = self._fit_white(terms, loosened(stated, doubts))
+            return fit.log_evidence - sum(doubt.odds for doubt in doubts)
+
+        rivals = [*subsets(slight), grave]
+        doubts = list(max(rivals, key=log_odds)) if any(rivals) else []
+        # Published orbits tend to have the right duration, and then the evidence forgives a wrong
+        # impact parameter that matters to the depth.
+        for doubt in slight_doubts(loosened(stated, doubts)):
+            if self._moves_depth(terms, loosened(stated, doubts), doubt):
+                doubts.append(doubt)
+        return Findings(terms, doubts)
+
+    def _moves_depth(self, terms: list[Term], kept: Assumptions, doubt: Doubt) -> bool:
+        """Hausman's (1978) test. Shifts of about the smaller sigma do not count."""
+        firm, loose = (
+            fit_transit([self._with_terms(terms)], [each], prior=False, threads=1)
+            for each in (kept, loosened(kept, [doubt]))
+        )
+        variance = max(loose.sigma[0] ** 2 - firm.sigma[0] ** 2, firm.sigma[0] ** 2 / 4)
+        return bool(abs(loose.depth[0] - firm.depth[0]) > MOST_SHIFT * math.sqrt(variance))
 
     def _first_choice(self) -> Choice:
         choice = self._fit(self._seeds)
@@ -196,6 +219,9 @@ class Search:
         return Choice(terms, fit, linearise(self._folded(fit), baseline, fit))
 
     def _fit_white(self, terms: list[Term], assumptions: Assumptions) -> WhiteFit:
+        return fit_white(self._with_terms(terms), assumptions, threads=1)
+
+    def _with_terms(self, terms: list[Term]) -> LightCurves:
         white = copy.copy(self._white)
         white.regressors = {str(at): term.values for at, term in enumerate([*self._given, *terms])}
         # The engine judges noise and spikes from row to row, so abrupt terms are roughly taken out
@@ -205,7 +231,7 @@ class Search:
             changes = np.diff(shapes, axis=0)[self._adjacent]
             sizes = np.linalg.lstsq(changes, np.diff(self._flux, axis=0)[self._adjacent], None)[0]
             white.flux = self._flux / (1 + (shapes - shapes.mean(axis=0)) @ sizes)
-        return fit_white(white, assumptions, threads=1)
+        return white
 
     def _scan(self, choice: Choice, terms: Sequence[Term], *more: Floats) -> Scan:
         known = [*(term.values for term in [*self._given, *terms]), *more]

@@ -11,6 +11,7 @@ from ariel_fast.telescopes.times import cadence
 
 MINUTES = 1440  # in a day
 HIGHEST_DEGREE = 6
+TIME_SCALE = "time scale"  # a kind of term that only serves another
 FWHM = 2.355  # of a Gaussian, in sigmas
 # The log odds that a find needs. A doubtful effect that is left out counts as red noise and widens
 # sigma, while one that is wrongly put in hides red noise. So the odds must be "very strong" in the
@@ -80,6 +81,19 @@ def ramps(time: Floats) -> Family:
 def ramp(time: Floats, scale: float) -> Term:
     description = f"a settling ramp with a time scale of {MINUTES * scale:.3g} min"
     return Term("ramp", description, np.exp((time[0] - time) / scale))
+
+
+def time_scale_terms(terms: Sequence[Term]) -> list[Term]:
+    """The derivative of each exponential by its time scale, which was only found on a grid.
+
+    Fitting these frees the time scales, so that their errors reach sigma and not the depth.
+    """
+    return [
+        Term(TIME_SCALE, f"the time scale of {term.description}", values * np.log(values + 1e-300))
+        for term in terms
+        if term.kind in ("ramp", "hook", "first orbit")
+        for values in [term.values]
+    ]
 
 
 def steps(time: Floats) -> Family:
