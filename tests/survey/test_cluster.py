@@ -154,3 +154,13 @@ def test_workers_calibrate_to_the_same_bits(cluster, raw_copies, tmp_path):
     here, there = tmp_path / "here", tmp_path / "there"
     assert calibrate(raw, there, scheduler=cluster.client).made == calibrate(raw, here).made == 2
     assert snapshot(here) == snapshot(there)
+
+
+@pytest.mark.parametrize("children", [1, 3])
+def test_ctrl_c_while_workers_start_is_one_line(curves, output, children):
+    options = ["--method", TOY, "-o", output, "--workers", 2]
+    with stopping(start("predict", curves, *options, TOY_SLEEP=600)) as process:
+        wait_for(lambda: len(psutil.Process(process.pid).children()) >= children)
+        time.sleep(0.1)
+        os.killpg(process.pid, signal.SIGINT)
+        assert (process.communicate()[1], process.returncode) == ("ariel-fast: interrupted\n", 130)

@@ -2,13 +2,16 @@
 
 import ctypes
 import logging
+import multiprocessing
 import os
 import platform
+import signal
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import CancelledError
+from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
 from functools import cache, partial
+from multiprocessing import resource_tracker
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -46,7 +49,7 @@ def open_client(scheduler: Any, workers: int | None, threads: int) -> Iterator[A
     else:
         with (
             _silenced(logging.getLogger("distributed")),
-            _local_cluster(distributed, workers, threads) as cluster,
+            _start_apart(partial(_local_cluster, distributed, workers, threads)) as cluster,
             distributed.Client(cluster, set_as_default=False) as client,
         ):
             try:
@@ -111,6 +114,31 @@ def _silenced(logger: logging.Logger) -> Iterator[None]:
         yield
     finally:
         logger.setLevel(level)
+
+
+def _start_apart(start: Callable[[], Any]) -> Any:
+    """Start a cluster so that Ctrl-C reaches this process alone, which then ends the workers."""
+    others = set(multiprocessing.active_children())
+    with ThreadPoolExecutor(1, initializer=_block_interrupts) as pool:
+        starting = pool.submit(start)
+        try:
+            return starting.result()
+        except KeyboardInterrupt:
+            while not wait([starting], timeout=0.02).done:
+                for child in set(multiprocessing.active_children()) - others:
+                    if child.name.startswith("Dask"):
+                        child.kill()
+            if not starting.exception():
+                with starting.result() as cluster:
+                    _stop_workers(cluster)
+            raise
+
+
+def _block_interrupts() -> None:
+    """In this thread, and so in every thread and process that descends from it."""
+    if hasattr(signal, "pthread_sigmask"):
+        resource_tracker.ensure_running()  # or its start would lift the block
+        signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
 
 
 def _local_cluster(distributed: Any, workers: int, threads: int) -> Any:
