@@ -1,10 +1,10 @@
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from ariel_fast import Flag, InputError, LightCurves, predict, save_curves, score
+from ariel_fast import Flag, InputError, LightCurves, predict, save_curves, score, simulate_curves
 from ariel_fast.data.prediction import Fault, status_rows
 from ariel_fast.survey.status import write_status
 from support.command import lines_of, snapshot
@@ -176,3 +176,36 @@ def test_a_bad_row_of_the_star_table_costs_only_its_prior(curves):
 def test_a_cause_is_never_a_formula(tmp_path):
     write_status(tmp_path / "status.csv", status_rows({1: ()}, [Fault(1, None, "=1+1,\n2")]))
     assert pd.read_csv(tmp_path / "status.csv").cause[0] == "'=1+1, 2"
+
+
+@pytest.mark.parametrize("method", ["joint", "piecewise"])
+@pytest.mark.parametrize("rows", [slice(0, 100), slice(500, 620)])
+def test_frames_without_starlight_are_no_transit(method, rows):
+    planet = simulate_curves(year=2024, channels=30)[0]
+    time, wavelength, flux = planet.curves.time, planet.curves.wavelength, planet.curves.flux.copy()
+    sound = predict({1: LightCurves(time, wavelength, flux)}, method=method)[1]
+    flux[rows, 1:] = np.random.default_rng(0).normal(0, 1e-3, flux[rows, 1:].shape) * flux[0, 1:]
+    flux[rows.stop, 1:] /= 2
+    flux.flags.writeable = False
+    prediction = predict({1: LightCurves(time, wavelength, flux)}, method=method)
+    assert f"no starlight at {rows.stop - rows.start} of" in prediction.faults[0].cause
+    assert prediction[1].depth.mean() == pytest.approx(sound.depth.mean(), rel=0.05)
+
+
+def test_the_noise_of_a_faint_channel_is_no_dropout():
+    arrays = toy_arrays(13)
+    arrays["flux"][:, 5] = np.random.default_rng(0).normal(1, 1, len(arrays["time"]))
+    assert not predict({13: LightCurves(**arrays)}, method=TOY).faults
+
+
+@pytest.mark.parametrize("depth", [-0.5, 14.0])
+def test_an_impossible_depth_is_not_submitted(curves, depth):
+    class Wild(Toy):
+        def combine(self, planets, threads=None):
+            first, *rest = super().combine(planets, threads)
+            return [replace(first, depth=np.full_like(first.depth, depth)), *rest]
+
+    prediction = predict(curves, method=Wild())
+    (fault,) = prediction.faults
+    assert "which no transit has" in fault.cause
+    assert prediction[fault.planet].flags == {Flag.NO_DATA}

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
+from ariel_fast.base.arrays import Floats
 from ariel_fast.challenge.metric import POPULATION
 from ariel_fast.data.flags import Flag
 from ariel_fast.data.prediction import Fault, Prediction
@@ -18,6 +19,7 @@ from ariel_fast.survey.sources import Source
 
 # Along one spectrum the depth varies by less than this share of its mean.
 _SPECTRAL_SPREAD = 0.1
+_SURELY_NEGATIVE = 5  # sigmas
 
 
 def complete_prediction(
@@ -45,6 +47,8 @@ def complete_prediction(
             faults.append(Fault(planet, None, NO_TRANSIT))
         elif not usable.any() or Flag.NO_DATA in spectrum.flags:
             faults.append(Fault(planet, None, f"the method {method.name} gave no usable depth"))
+        elif cause := _impossible_depth(spectrum.depth[usable], spectrum.sigma[usable]):
+            faults.append(Fault(planet, None, cause))
         else:
             spectrum = spectrum if usable.all() else _fill_channels(spectrum, usable)
             if planet in measured.lost_visit:
@@ -81,6 +85,14 @@ def _combine(
             sound += together([planet])
         faults += [Fault(planet, None, cause) for cause in causes]
     return together(sound)
+
+
+def _impossible_depth(depth: Floats, sigma: Floats) -> str | None:
+    """A fit to something that is not a transit can hide more than the star, or less than none."""
+    mean = depth.mean()
+    if -_SURELY_NEGATIVE * sigma.mean() < mean < 1:
+        return None
+    return f"the fit gave a mean depth of {mean:.3g}, which no transit has"
 
 
 def _fill_channels(spectrum: Spectrum, usable: NDArray[np.bool_]) -> Spectrum:

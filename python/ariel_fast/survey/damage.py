@@ -5,6 +5,7 @@ from contextlib import contextmanager
 
 import numpy as np
 
+from ariel_fast.base.arrays import Reals
 from ariel_fast.base.errors import InputError, MissingExtraError
 from ariel_fast.challenge.submission import CHANNELS
 from ariel_fast.data.curves import LightCurves
@@ -14,6 +15,8 @@ from ariel_fast.survey.visits import Visit
 
 SATURATED = "the detector is saturated"
 NO_TRANSIT = "no transit was found"
+# No transit leaves so small a share of the starlight, and in a clear channel no noise does.
+_DARK = 0.1
 
 
 @contextmanager
@@ -54,18 +57,41 @@ def load_checked(visit: Visit, causes: list[str], threads: int = 1) -> LightCurv
         causes.append(f"the flux of {' and '.join(lost)} is all NaN, zero or negative")
     if Flag.SATURATED in curves.flags and not any("saturat" in cause for cause in causes):
         causes.append(SATURATED)
+    flux = _without_dropouts(curves.flux, causes)
     unsorted = len(curves.wavelength) == CHANNELS and (np.diff(curves.wavelength) < 0).any()
-    if not lost and not unsorted:
+    if not lost and not unsorted and flux is curves.flux:
         return curves
     order = np.argsort(curves.wavelength, kind="stable") if unsorted else slice(None)
-    per_channel = ("wavelength", "flux", "flux_err", "sensor", "bin_width", "foreground_err")
+    per_channel = ("wavelength", "flux_err", "sensor", "bin_width", "foreground_err")
     return LightCurves(
         curves.time,
+        flux=flux[:, order],
         **{key: a[..., order] for key in per_channel if (a := getattr(curves, key)) is not None},
         exposure=curves.exposure,
         regressors=curves.regressors,
         flags=curves.flags | {Flag.SENSOR_LOST} if lost else curves.flags,
     )
+
+
+def _without_dropouts(flux: Reals, causes: list[str]) -> Reals:
+    """Mask the points without starlight, such as zero-filled frames: they pass for a transit."""
+    suspect = np.flatnonzero(np.fmin.reduce(flux) < _DARK * np.fmax.reduce(flux))
+    if not len(suspect) or len(flux) < 2:
+        return flux
+    values = flux[:, suspect]
+    known = np.where(np.isfinite(values), values, 0)
+    least = _DARK * np.quantile(known, 0.9, axis=0)
+    noise = np.median(np.abs(np.diff(known, axis=0)), axis=0)
+    dark = (np.abs(values) < least) & (noise < least)
+    if not dark.any():
+        return flux
+    causes.append(f"there is no starlight at {dark.any(axis=1).sum()} of its {len(flux)} times")
+    # A neighbour may be a bin that is dark in part.
+    dark[1:] |= dark[:-1].copy()
+    dark[:-1] |= dark[1:].copy()
+    flux = flux.copy()
+    flux[:, suspect] = np.where(dark, np.nan, values)
+    return flux
 
 
 def _lost_sensors(curves: LightCurves) -> list[str]:
