@@ -92,3 +92,10 @@ def test_objects_are_not_saved_and_the_old_file_stays(saved, method):
     with pytest.raises(InputError, match="only JSON values and arrays"):
         Model(method, GRID).save(saved)
     assert saved.read_bytes() == before
+
+
+def test_a_lone_band_may_be_named_by_another_wavelength():
+    model = Model(Own(), np.array([0.7, 1.95, 1.96]))
+    model.check(wavelength=np.array([0.705, 1.95, 1.96]))
+    with pytest.raises(InputError, match="wl_2 is at"):
+        model.check(wavelength=np.array([0.7, 1.955, 1.96]))

@@ -12,6 +12,7 @@ import numpy as np
 
 from ariel_fast.base.arrays import Floats, as_vector
 from ariel_fast.base.errors import InputError
+from ariel_fast.data.grids import same_channels
 from ariel_fast.data.prediction import Fault
 from ariel_fast.files.archive import read_archive, write_archive
 from ariel_fast.methods.interface import Method
@@ -20,7 +21,6 @@ from ariel_fast.methods.registry import METHODS, get_method, method_class, optio
 KIND, VERSION = "model", 1
 _LEARNT = "learnt/"
 _SHOWN = {"score": 4, "unclipped": 4, "rmse_ppm": 1, "within_1_sigma": 3, "planets": 0, "folds": 0}
-_GRID_TOLERANCE = 1e-5  # relative: a grid survives float32 and six typed digits
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,7 +72,7 @@ class Model:
         refusal = f"{self.name}: it was trained on another wavelength grid"
         if len(wavelength) != len(self.wavelength):
             raise InputError(f"{refusal}: {len(self.wavelength)} channels, not {len(wavelength)}")
-        same = np.isclose(wavelength, self.wavelength, _GRID_TOLERANCE, 0, equal_nan=True)
+        same = same_channels(wavelength, self.wavelength)
         if not same.all():
             at = same.argmin()
             raise InputError(

@@ -14,6 +14,7 @@ from ariel_fast.base.arrays import Floats
 from ariel_fast.base.errors import InputError
 from ariel_fast.data.curves import LightCurves
 from ariel_fast.data.flags import Flag
+from ariel_fast.data.grids import same_channels
 from ariel_fast.data.prediction import Fault
 from ariel_fast.data.star import StarInfo
 from ariel_fast.files.atomic import remove_drafts
@@ -180,6 +181,6 @@ def _commonest_grid(measurements: Sequence[Measurement]) -> Floats:
 def _grid_mismatch(wavelength: Floats, grid: Floats) -> str | None:
     if wavelength.shape != grid.shape:
         return f"it has {len(wavelength)} wavelengths, and the other visits have {len(grid)}"
-    if wavelength.tobytes() == grid.tobytes() or np.allclose(wavelength, grid, rtol=1e-4):
+    if wavelength.tobytes() == grid.tobytes() or same_channels(wavelength, grid).all():
         return None
     return "its wavelengths differ from those of the other visits"
