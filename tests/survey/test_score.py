@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from ariel_fast import InputError, predict, score
+from ariel_fast import InputError, blend, predict, score
 from ariel_fast.challenge.metric import POPULATION
 from support.reference import reference_tool
 from support.toy import TOY, toy_labels
@@ -92,3 +92,14 @@ def test_the_command_scores_what_predict_wrote(command, curves, output):
     assert 0.5 < expected.score < 1
     assert command("score", output, curves / "train.csv").out == f"{expected}\n"
     assert "year 2024" in command("score", output, curves / "train.csv", "--year", 2024).out
+
+
+def test_a_saved_prediction_serves_as_a_submission(curves, tmp_path):
+    saved, table = tmp_path / "result.npz", tmp_path / "result.csv"
+    for output in (saved, table):
+        predict(curves, output, method=TOY)
+    labels = curves / "train.csv"
+    assert str(score(saved, labels)) == str(score(table, labels))
+    assert blend([saved, table]).members == [str(saved), str(table)]
+    with pytest.raises(InputError, match="a submission is a CSV file"):
+        blend([table], tmp_path / "blend.npz")

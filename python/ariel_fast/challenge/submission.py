@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from ariel_fast.base.errors import InputError
 from ariel_fast.challenge.planet_table import PlanetTable, TableLike, rows_of, some_of
 from ariel_fast.data.prediction import Prediction, column_names
 from ariel_fast.files.atomic import atomic_write
+from ariel_fast.files.predictions import is_saved_prediction, load_prediction
 from ariel_fast.files.table_shape import key_of
 
 CHANNELS = 283
@@ -40,6 +41,8 @@ def read_submission(source: "TableLike | Prediction | Submission") -> Submission
         return source
     if isinstance(source, Prediction):
         return Submission(source.ids, source.depth, source.sigma, "prediction")
+    if isinstance(source, str | os.PathLike) and is_saved_prediction(source):
+        return replace(read_submission(load_prediction(source)), name=os.fspath(source))
     table = PlanetTable(source, "submission")
     if len(table.columns) != len(COLUMNS):
         known = set(map(key_of, COLUMNS))
@@ -70,6 +73,8 @@ def write_submission(
 
     A negative depth, which noise can give and the competition rejects, is written as zero.
     """
+    if is_saved_prediction(path):
+        raise InputError(f"{path}: a submission is a CSV file; give a name that ends in .csv")
     if not np.shape(depth) == np.shape(sigma) == (len(ids), CHANNELS):
         raise InputError(
             f"{path}: a submission has {CHANNELS} channels for each planet, "

@@ -17,6 +17,11 @@ KIND, VERSION = "prediction", 1
 _OPTIONAL = ("bin_width", "shared_error", "limb_darkening")
 
 
+def is_saved_prediction(path: str | os.PathLike[str]) -> bool:
+    """Whether a name asks for this format, and not for a submission."""
+    return os.fspath(path).lower().endswith(".npz")
+
+
 def save_prediction(path: str | os.PathLike[str], prediction: Prediction) -> None:
     """Write `prediction` without loss. `numpy.load` finds `planet_id`, `depth` and `sigma`."""
     arrays = {

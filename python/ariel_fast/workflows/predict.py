@@ -8,6 +8,7 @@ from ariel_fast.base.errors import InputError
 from ariel_fast.challenge.submission import write_submission
 from ariel_fast.data.prediction import Prediction
 from ariel_fast.files.outputs import check_output
+from ariel_fast.files.predictions import is_saved_prediction, save_prediction
 from ariel_fast.methods.interface import Method
 from ariel_fast.methods.registry import get_method
 from ariel_fast.survey.completion import complete_prediction
@@ -98,9 +99,7 @@ def open_for_method(
 
 
 def _write(output: Path, prediction: Prediction) -> None:
-    if output.suffix.lower() == ".npz":
-        from ariel_fast.files.predictions import save_prediction
-
+    if is_saved_prediction(output):
         save_prediction(output, prediction)
     else:
         write_submission(output, prediction.ids, prediction.depth, prediction.sigma)
