@@ -207,3 +207,9 @@ def test_info_describes_curves(command, curves):
     shown = command("info", curves).out
     for part in ("light curves, year 2025", "train: 5 planets, 6 visits", "13_0.npz: the file is"):
         assert part in shown
+
+
+def test_the_command_tells_its_version(command, capsys):
+    with pytest.raises(SystemExit, match="0"):
+        command("--version")
+    assert capsys.readouterr().out.startswith("ariel-fast ")

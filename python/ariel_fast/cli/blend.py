@@ -4,6 +4,7 @@ import argparse
 
 from ariel_fast.cli.options import add_threads
 from ariel_fast.cli.validation import add_labels
+from ariel_fast.plotting.text import counted
 from ariel_fast.workflows.blend import blend
 
 
@@ -41,5 +42,5 @@ def run(options: argparse.Namespace) -> int:
         year=options.year,
         threads=options.threads,
     )
-    print(f"{blended}\nWrote {options.output}: {len(blended.ids)} planets")
+    print(f"{blended}\nWrote {options.output}: {counted(len(blended.ids), 'planet')}")
     return 0

@@ -13,6 +13,7 @@ from ariel_fast.data.prediction import Fault, StatusRow, status_rows
 from ariel_fast.data.star import StarInfo
 from ariel_fast.files.atomic import atomic_write, remove_drafts
 from ariel_fast.files.curves import read_curves, save_curves
+from ariel_fast.plotting.text import counted
 from ariel_fast.survey.damage import load_checked, nothing_sound, noting_faults, stop_if_strict
 from ariel_fast.survey.fingerprints import fingerprint, steps_fingerprint, visit_fingerprint
 from ariel_fast.survey.manifest import (
@@ -57,7 +58,8 @@ class Calibrated:
         return str(self.folder)
 
     def __str__(self) -> str:
-        text = f"{self.folder}: {self.made} visits calibrated, {self.kept} already up to date"
+        made = counted(self.made, "visit")
+        text = f"{self.folder}: {made} calibrated, {self.kept} already up to date"
         unused = f"; {len(self.leftovers)} files of visits that the data lacks will not be read"
         return text + unused if self.leftovers else text
 
