@@ -163,4 +163,4 @@ def test_ctrl_c_while_workers_start_is_one_line(curves, output, children):
         wait_for(lambda: len(psutil.Process(process.pid).children()) >= children)
         time.sleep(0.1)
         os.killpg(process.pid, signal.SIGINT)
-        assert (process.communicate()[1], process.returncode) == ("ariel-fast: interrupted\n", 130)
+        assert (process.stderr.read(), process.wait()) == ("ariel-fast: interrupted\n", 130)
