@@ -153,3 +153,15 @@ def test_the_real_tables_are_read():
     assert {star.name for star in stars.values()} == {"0", "1"}
     for year, planet in [(2024, 499191466), (2025, 1103775)]:
         assert read_submission(reference_file(f"adc{year}/sample_submission.csv")).ids == [planet]
+
+
+@pytest.mark.parametrize("reader", READERS)
+def test_ids_that_a_spreadsheet_rounded_are_refused(saved, reader):
+    table, read = READERS[reader]
+    ids = np.array([1011759019, 2362501234, 785834, 4294967295])
+    rounded = table.set_axis([f"{planet:.5E}" for planet in ids]).to_csv(index_label="planet_id")
+    with pytest.raises(InputError, match=r"lost digits, as in 1\.01176E\+09"):
+        read(saved(rounded))
+    ids -= ids % 100
+    exact = table.set_axis([f"{planet:.18e}" for planet in ids]).to_csv(index_label="planet_id")
+    assert PlanetTable(saved(exact), "table").ids == ids.tolist()

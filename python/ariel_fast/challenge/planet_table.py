@@ -54,7 +54,9 @@ class PlanetTable:
             if key and self._positions.setdefault(key, at) != at:
                 raise InputError(f"{self.name}: two columns are named {names[at]}")
         id_name = next((name for name in ID_NAMES if name in self), "planet_id")
-        self.ids = self._check_ids(self.numbers([id_name])[:, 0])
+        ids = self.numbers([id_name])[:, 0]
+        self._refuse_rounded(ids, id_name)
+        self.ids = self._check_ids(ids)
         skipped = ("", "unnamed0", "index", key_of(id_name))
         self.columns = [name for name in names if key_of(name) not in skipped]
 
@@ -91,6 +93,19 @@ class PlanetTable:
         if column not in self:
             raise InputError(f"{self.name}: there is no column {column}")
         return self._positions[key_of(column)]
+
+    def _refuse_rounded(self, ids: Floats, column: str) -> None:
+        """A spreadsheet may save 1011759019 as 1.01176E+09, which names another planet."""
+        long = np.flatnonzero((ids >= 1e7) & (ids < _MOST_ID))
+        if not len(long) or (ids[long] % 100).any():
+            return
+        cell = self.text(column)[long[0]].strip()
+        mantissa, exponent, _ = cell.lower().partition("e")
+        if exponent and 1 < sum(map(str.isdigit, mantissa)) <= np.log10(ids[long[0]]):
+            raise InputError(
+                f"{self.name}: the planet ids have lost digits, as in {cell}; "
+                "save that column as whole numbers"
+            )
 
     def _check_ids(self, values: Floats) -> list[int]:
         if not len(values):
