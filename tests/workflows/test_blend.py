@@ -66,3 +66,11 @@ def test_what_cannot_be_blended_is_named(pair, tmp_path):
     ]:
         with pytest.raises(InputError, match=cause):
             ariel_fast.blend(files, **options)
+
+
+@pytest.mark.parametrize("unit", [100, 1e6])
+def test_a_member_in_another_unit_is_refused(pair, unit):
+    (pd.read_csv(pair[1], index_col=0) * unit).to_csv(pair[1])
+    for members in (pair, pair[::-1]):
+        with pytest.raises(InputError, match="ppm or percent"):
+            ariel_fast.blend(members)

@@ -23,6 +23,7 @@ from ariel_fast.workflows.score import year_of_labels
 Member: TypeAlias = "TableLike | Prediction | Submission"
 
 FEWEST_LABELLED = 5
+_OTHER_UNIT = 30  # no model of the same planets is off by this factor
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -109,7 +110,14 @@ def _read_members(submissions: Sequence[Member]) -> list[Submission]:
         raise InputError("give a list of submissions to blend")
     first, *others = map(read_submission, submissions)
     for other in others:
-        first.select(other.ids)
+        if other.depth.shape != first.select(other.ids).depth.shape:
+            raise InputError(f"{other.name}: it has other channels than {first.name}")
+        ours, theirs = (float(np.median(each.depth)) for each in (first, other))
+        if max(ours, theirs) > _OTHER_UNIT * min(ours, theirs) > 0:
+            raise InputError(
+                f"{other.name}: its depths are typically {theirs:.3g}, and those of {first.name} "
+                f"{ours:.3g}. Is one in ppm or percent?"
+            )
     return [first, *(other.select(first.ids) for other in others)]
 
 
