@@ -11,6 +11,7 @@ from ariel_fast import InputError, Model, StarInfo, predict
 from ariel_fast.base import progress
 from ariel_fast.challenge.labels import find_labels
 from ariel_fast.methods import get_method
+from ariel_fast.survey.sources import open_source
 from support.command import environment, snapshot
 from support.toy import TOY, WAVELENGTH, Toy, toy_arrays, toy_curves, true_depth
 
@@ -136,8 +137,11 @@ def test_a_wrong_folder_is_named(curves, name, message):
         predict(curves.parent / name, method=TOY)
 
 
-@pytest.mark.parametrize("name", ["train.csv", "train_star_info.csv", "11_0.npz", "../link", "."])
+@pytest.mark.parametrize(
+    "name", ["train.csv", "test_labels.csv", "train_star_info.csv", "11_0.npz", "../link", "."]
+)
 def test_an_input_is_never_replaced(command, curves, name):
+    (curves / "test_labels.csv").write_text("planet_id,wl_1\n")
     (curves.parent / "link").symlink_to(curves / "train.csv")
     before = snapshot(curves)
     assert command("predict", curves, "--method", TOY, "-o", curves / name).status == 1
@@ -213,3 +217,19 @@ def test_the_command_tells_its_version(command, capsys):
     with pytest.raises(SystemExit, match="0"):
         command("--version")
     assert capsys.readouterr().out.startswith("ariel-fast ")
+
+
+def test_an_output_named_like_a_folder_is_refused(curves, tmp_path):
+    with pytest.raises(InputError, match="must be a file"):
+        predict(curves, f"{tmp_path}/results/", method=TOY)
+    with pytest.raises(InputError, match="the cache must be a folder"):
+        predict(curves, method=TOY, cache=curves / "train.csv")
+
+
+@pytest.mark.parametrize("key", [11.0, "11", np.int64(11), np.float64(11)])
+def test_ids_in_memory_may_be_floats_or_text(key):
+    star = StarInfo(period=3.0)
+    source = open_source({key: toy_curves(11)}, stars={key: star})
+    assert (source.planets, source.star(11)) == ([11], star)
+    with pytest.raises(InputError, match="planet id to StarInfo"):
+        open_source({key: toy_curves(11)}, stars={key: {"P": 3}})

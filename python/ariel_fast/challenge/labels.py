@@ -15,6 +15,9 @@ from ariel_fast.data.prediction import column_names
 from ariel_fast.files.table_shape import key_of
 
 LABEL_FILES = {2024: "train_labels.csv", 2025: "train.csv"}
+TEST_LABELS = "test_labels.csv"
+"""The truth of a simulated test split, which the real challenge keeps to itself."""
+
 # No planet of either year hides a fifth of its star, and a typical one hides under 2%.
 _MOST_DEPTH, _MOST_TYPICAL_DEPTH = 0.3, 0.1
 

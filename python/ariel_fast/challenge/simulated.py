@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ariel_fast.challenge.labels import LABEL_FILES
+from ariel_fast.challenge.labels import LABEL_FILES, TEST_LABELS
 from ariel_fast.challenge.layout import RawVisit
 from ariel_fast.challenge.metric import POPULATION
 from ariel_fast.challenge.sensors import AIRS, SENSORS
@@ -20,9 +20,6 @@ from ariel_fast.simulation.scenario import Scenario
 
 if TYPE_CHECKING:
     import polars
-
-TEST_LABELS = "test_labels.csv"
-"""The truth of the test split, which the real challenge keeps to itself."""
 
 _SUN_ORBIT = 4.208  # solar radii: the semi-major axis of a one-day orbit about the Sun
 

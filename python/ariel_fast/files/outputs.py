@@ -10,10 +10,10 @@ from ariel_fast.base.errors import InputError
 
 def check_output(output: str | os.PathLike[str], inputs: Iterable[str | os.PathLike[str]]) -> None:
     """Raise InputError if `output` cannot be written, or is one of `inputs` under any name."""
-    path = Path(output).resolve()
+    given, path = Path(output), Path(output).resolve()
+    if os.fspath(output).endswith(("/", os.sep)) or (given.exists() and not given.is_file()):
+        raise InputError(f"{output}: the output must be a file, not a folder or a device")
     if path.exists():
-        if not path.is_file():
-            raise InputError(f"{output}: the output must be a file, not a folder or a device")
         identity = path.stat()
         for other in inputs:
             with suppress(OSError):

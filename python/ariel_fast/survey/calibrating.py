@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ariel_fast.base.errors import InputError
+from ariel_fast.challenge.labels import TEST_LABELS
 from ariel_fast.data.flags import Flag
 from ariel_fast.data.prediction import Fault, StatusRow, status_rows
 from ariel_fast.data.star import StarInfo
@@ -110,6 +111,7 @@ def calibrate_source(source: Source, folder: Path, cubes: bool, run: Run) -> Cal
         raise InputError(f"{source.name}: these are light curves already, not raw detector files")
     assert source.root and source.year and source.split and source.calibration is not None
     tables = [source.star_table, source.labels or source.root / SAMPLE]
+    tables += [source.root / TEST_LABELS] if source.split == "test" else []
     copies = [path for path in tables if path and path.is_file()]
     names = [visit_name(visit.planet, visit.index) for visit in source.visits]
     faults = source.listing_faults()

@@ -95,6 +95,8 @@ def measure_source(
 
 
 def _prepare_cache(folder: Path) -> Path:
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder}: the cache must be a folder")
     check_output(folder / "entry", ())
     folder.mkdir(parents=True, exist_ok=True)
     remove_drafts(folder, older_than=3600)  # a younger one may be another run's

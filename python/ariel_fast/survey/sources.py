@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 from ariel_fast.base.errors import InputError
 from ariel_fast.base.settings import as_typed
-from ariel_fast.challenge.labels import LABEL_FILES, find_labels
+from ariel_fast.challenge.labels import LABEL_FILES, TEST_LABELS, find_labels
 from ariel_fast.challenge.layout import SPLITS, find_splits, open_raw
 from ariel_fast.challenge.planet_table import PlanetTable, TableLike
 from ariel_fast.challenge.stars import find_star_table, read_stars
@@ -78,7 +78,7 @@ class Source:
         yield from (path for visit in self.visits for path in visit.files())
         yield from [self.star_table] if self.star_table else []
         tables = [f"{split}_{kind}_info.csv" for split in SPLITS for kind in ("star", "adc")]
-        tables += [*LABEL_FILES.values(), SAMPLE, MANIFEST, "wavelengths.csv"]
+        tables += [*LABEL_FILES.values(), TEST_LABELS, SAMPLE, MANIFEST, "wavelengths.csv"]
         yield from (self.root / name for name in tables if self.root)
 
     def listing_faults(self) -> list[Fault]:
@@ -211,21 +211,36 @@ def year_of_tables(folder: Path) -> int | None:
 
 def _open_memory(data: Mapping[int, LightCurves | Sequence[LightCurves]]) -> Source:
     visits: list[Visit] = []
-    for planet, given in data.items():
+    for planet, given in _by_id(data).items():
         held = given if isinstance(given, Sequence) else [given]
-        if not isinstance(planet, Integral) or planet < 0:
-            raise InputError(f"a planet id must be a whole number, not {planet!r}")
         if not held or not all(isinstance(curves, LightCurves) for curves in held):
             raise InputError(f"planet {planet} must map to LightCurves, or to a list of them")
-        visits += [HeldCurves(int(planet), index, curves) for index, curves in enumerate(held)]
+        visits += [HeldCurves(planet, index, curves) for index, curves in enumerate(held)]
     if not visits:
         raise InputError("there are no curves: the mapping is empty")
     return Source("memory", sorted(visits, key=lambda visit: (visit.planet, visit.index)))
 
 
+def _by_id(mapping: Mapping[Any, Any]) -> dict[int, Any]:
+    """Ids come as floats from a DataFrame's rows, and as text from folder names."""
+    found: dict[int, Any] = {}
+    for key, value in mapping.items():
+        planet = int(key) if isinstance(key, str) and key.isdecimal() else key
+        if isinstance(planet, float) and planet.is_integer():
+            planet = int(planet)
+        if not isinstance(planet, Integral) or planet < 0:
+            raise InputError(f"a planet id must be a whole number, not {key!r}")
+        if planet in found:
+            raise InputError(f"planet {planet} is given twice")
+        found[int(planet)] = value
+    return found
+
+
 def _with_stars(source: Source, stars: "Stars | None") -> Source:
     if isinstance(stars, Mapping):
-        return replace(source, stars=stars)
+        if not all(isinstance(star, StarInfo) for star in stars.values()):
+            raise InputError("stars must be a table, or a mapping from planet id to StarInfo")
+        return replace(source, stars=_by_id(stars))
     if stars is None and source.root:
         stars = find_star_table(source.root, source.split)
     if stars is None:

@@ -7,10 +7,9 @@ from typing import TYPE_CHECKING
 
 from ariel_fast.base.arrays import Arrays
 from ariel_fast.base.errors import InputError
-from ariel_fast.challenge.labels import Labels, read_labels
+from ariel_fast.challenge.labels import TEST_LABELS, Labels, read_labels
 from ariel_fast.challenge.metric import check_year
 from ariel_fast.challenge.planet_table import TableLike
-from ariel_fast.challenge.simulated import TEST_LABELS
 from ariel_fast.challenge.submission import CHANNELS
 from ariel_fast.data.prediction import Prediction
 from ariel_fast.files.outputs import check_output
@@ -64,7 +63,7 @@ def report(
     source, method, trained = open_for_method(data, split, method, model, calibration, stars)
     year = source.year if year is None else check_year(year)
     given = [path for path in (labels, model, stars) if isinstance(path, str | os.PathLike)]
-    check_output(output, source.files(*given, *filter(None, [_own_labels(source)])))
+    check_output(output, source.files(*given))
     truth = _read_truth(source, labels)
 
     measured, sketched = measure_source(source, [method, Sketch()], run)

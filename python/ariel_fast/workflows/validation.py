@@ -62,7 +62,10 @@ class TrainingSet:
             f"planet {at}" if name is None else f"star {name}" for at, name in enumerate(names)
         ]
         if len(planets) < 2:
-            raise InputError(f"{self.source.name}: cross-validation needs at least 2 sound planets")
+            raise InputError(
+                f"{self.source.name}: cross-validation needs at least 2 sound planets; "
+                "train does without it if folds is 0"
+            )
         return make_folds(len(planets), folds, stars if by_star else None)
 
     def validate(
