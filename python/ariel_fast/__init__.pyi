@@ -1,4 +1,5 @@
 from . import calibration as calibration
+from . import engine as engine
 from . import learning as learning
 from . import methods as methods
 from . import series as series

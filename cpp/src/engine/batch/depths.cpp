@@ -96,12 +96,25 @@ Depths merge(const std::vector<Depths>& visits) {
   return mean;
 }
 
+// The model is linear about the white fit. The further the priors and the other visits have taken
+// the depth from there, the less that holds.
+void widen_for_distance(const PlanetFit& planet, Depths& depths) {
+  if (planet.flags() & kNoTransit) return;
+  const Summary& leader = planet.leader();
+  const Vector weight = leader.variance.cwiseInverse();
+  const double distance = std::abs(weight.dot(depths.value - leader.depth)) / weight.sum();
+  depths.shared.conservativeResize(depths.shared.rows() + 1, Eigen::NoChange);
+  depths.shared.bottomRows(1).setConstant(distance *
+                                          std::min(distance / leader.figures.white_depth, 1.0));
+}
+
 }  // namespace
 
 Depths depths_of(const PlanetFit& planet) {
   std::vector<Depths> visits = visit_depths(planet);
   const bool disagree = widen_to_agree(visits, planet.layout());
   Depths depths = merge(visits);
+  widen_for_distance(planet, depths);
   depths.flags = (planet.flags() & ~kDeadChannels) | (disagree ? unsigned{kVisitsDisagree} : 0u);
   if (depths.weight.minCoeff() == 0) depths.flags |= kDeadChannels;
   return depths;

@@ -70,8 +70,8 @@ struct Precision {
   double mean_variance;
 };
 
-// Also gives each channel's residual from the smooth part, in `miss`.
-Posterior solve(const PlanetPrior& prior, const Depths& depths, Vector& miss) {
+// `miss` takes each channel's distance from what the others predict, and `doubt` its variance.
+Posterior solve(const PlanetPrior& prior, const Depths& depths, Vector& miss, Vector& doubt) {
   constexpr double kNegligible = 1e-4;
   const Precision precision(depths, prior.own_variance);
   const double level = precision.share.dot(depths.value);
@@ -116,20 +116,21 @@ Posterior solve(const PlanetPrior& prior, const Depths& depths, Vector& miss) {
 
   // A channel's own part takes some of the smooth part's place, and of its error.
   const Vector left = precision.applied(data - smooth);
-  const Vector taken = prior.own_variance.cwiseProduct(
-      precision.weight - precision.lost.colwise().squaredNorm().transpose());
+  const Vector own_precision =
+      precision.weight - precision.lost.colwise().squaredNorm().transpose();
+  const Vector taken = prior.own_variance.cwiseProduct(own_precision);
   out.depth = (smooth + prior.own_variance.cwiseProduct(left)).array() + level;
-  Indices much;
-  for (Index channel = 0; channel < taken.size(); ++channel) {
-    if (taken[channel] > 0.01) much.push_back(channel);
-  }
-  Matrix answers = out.shared(Eigen::all, much) * precision.weight(much).asDiagonal();
-  if (!much.empty())
-    answers -= times(times_t(out.shared, precision.lost), Matrix(precision.lost(Eigen::all, much)));
-  out.shared(Eigen::all, much) -= answers * prior.own_variance(much).asDiagonal();
+  const Matrix answers = out.shared * precision.weight.asDiagonal() -
+                         times(times_t(out.shared, precision.lost), precision.lost);
+  out.shared -= answers * prior.own_variance.asDiagonal();
+  doubt = (own_precision - answers.colwise().squaredNorm().transpose())
+              .cwiseMax(1e-6 * own_precision)
+              .cwiseMax(1e-30)
+              .cwiseInverse();
+  miss = left.cwiseProduct(doubt);
   out.variance = out.shared.colwise().squaredNorm().transpose().array() +
                  prior.own_variance.array() * (1 - taken.array());
-  miss = left.cwiseQuotient(precision.weight.cwiseMax(1e-300));
+
   return out;
 }
 
@@ -160,15 +161,15 @@ Posterior spectral_posterior(const SpectralBasis& basis, const Schooling& school
                              const Depths& depths, const Amplitudes& amplitudes) {
   constexpr double kLine = 4.5;  // sigmas
   PlanetPrior prior = planet_prior(basis, school, planet, amplitudes);
-  Vector miss;
-  Posterior posterior = solve(prior, depths, miss);
+  Vector miss, doubt;
+  Posterior posterior = solve(prior, depths, miss, doubt);
   // A line too narrow for the smooth process gets a variance of its own, and so comes through.
-  const auto lines = miss.array().square() >
-                     square(kLine) * (depths.weight.array().inverse() + prior.own_variance.array());
+  miss(basis.lone).setZero();  // these have offsets instead
+  const auto lines = miss.array().square() > square(kLine) * doubt.array();
   const bool has_lines = lines.any();
   if (has_lines) {
     prior.own_variance = lines.select(miss.cwiseAbs2(), prior.own_variance);
-    posterior = solve(prior, depths, miss);
+    posterior = solve(prior, depths, miss, doubt);
   }
   posterior.unusual = has_lines || school.inferences[planet].roughness_weights.tail(1)[0] > 0.95;
   return posterior;

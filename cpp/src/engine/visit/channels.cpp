@@ -104,15 +104,17 @@ double rough_noise(float* values, Index count) {
 }
 
 // A spike is replaced by the median of itself and its neighbours; an end has only one of those.
-ARIEL_FAST_VECTORISED void add_to_white(const float* values, Index count, float limit,
+ARIEL_FAST_VECTORISED void add_to_white(const float* values, Index count, float limit, float wild,
                                         double weight, double* sum, double* weights) {
   const auto add = [&](Index row, float before, float after) {
     const float value = values[row];
-    const float a = before == before ? before : after, b = after == after ? after : before;
+    const bool has_before = std::abs(before) < wild, has_after = std::abs(after) < wild;
+    const float a = has_before ? before : (has_after ? after : value), b = has_after ? after : a;
     const float low = a < b ? a : b, high = a < b ? b : a;
     const float kept = value > high + limit ? high : (value < low - limit ? low : value);
-    sum[row] += kept == kept ? weight * kept : 0.0;
-    weights[row] += kept == kept ? weight : 0.0;
+    const bool sound = std::abs(value) < wild;
+    sum[row] += sound ? weight * kept : 0.0;
+    weights[row] += sound ? weight : 0.0;
   };
   add(0, values[1], values[2]);
 #pragma omp simd
@@ -224,7 +226,8 @@ SensorCurves gather_sensor(const Curves& curves, const Rows& rows, const Sensor&
       const double noise = out.noise[at] = rough_noise(&out.values(at, 0), rows.size());
       if (noise == kInfinity) continue;
       add_to_white(&out.values(at, 0), rows.size(), static_cast<float>(spike * noise),
-                   1 / square(noise), &sums(block, 0), &weights(block, 0));
+                   static_cast<float>(wild_limit(noise)), 1 / square(noise), &sums(block, 0),
+                   &weights(block, 0));
     }
   });
   out.white = ratio_or(sums, weights, 0);

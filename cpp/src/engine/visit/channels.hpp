@@ -15,6 +15,9 @@ constexpr Index kBlock = 24;
 /// No point is taken to be more precise than this, for the linear model is not.
 constexpr double kQuietest = 3e-6;
 
+/// A point this far from its channel's level, as a share of it, is no measurement.
+inline double wild_limit(double noise) { return 0.5 + 20 * noise; }
+
 inline Index count_blocks(Index count, Index size = kBlock) { return (count + size - 1) / size; }
 
 /// The rows that have a time and every regressor, and what all channels are fitted with.

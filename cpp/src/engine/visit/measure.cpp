@@ -237,9 +237,11 @@ VisitSummary measure_visit(const Curves& curves, const Assumptions& assumptions,
     measured.push_back({curve, visit.places[curve], std::move(modes), std::move(sensor.level)});
   }
   require(!measured.empty(), kNothingUsable);
-  const bool has_transit = figures.significance > kLeastSignificance;
-  summarise(curves, visit.layout, fit, fit.nonlinear_variance + rival_variance(fit, edge_inflation),
-            measured, summary);
+  const double depth_variance = fit.nonlinear_variance + rival_variance(fit, edge_inflation);
+  // A slow edge of some vast transit can stand in for a drift, but then its depth is unbounded.
+  const bool vague = 9 * depth_variance > square(figures.white_depth);
+  const bool has_transit = figures.significance > (vague ? 3 : 1) * kLeastSignificance;
+  summarise(curves, visit.layout, fit, depth_variance, measured, summary);
   if (!has_transit) flags = kNoTransit;
   // Where nothing was searched for, even a faint depth is a measurement.
   const bool foretold = assumptions.mid_time && assumptions.a_rs && !assumptions.listed;

@@ -115,7 +115,9 @@ class Reducer {
 
     Matrix stiff = shapes.gram;
     const double usual_noise = median({sensor.noise.begin(), sensor.noise.end()});
-    stiff.diagonal() += gap_precision_ * square(std::min(usual_noise, 1.0));
+    stiff.diagonal() *= 1 + 1e-10;
+    stiff.diagonal().head(kLevelShape) +=
+        gap_precision_.head(kLevelShape) * square(std::min(usual_noise, 1.0));
     depth_solver_ = Inverse(stiff).full().row(kDepthShape);
     bend_moments_ = t_times(shapes.dual, shapes.bend);
     bend_coefficients_ = times(solver_, bend_moments_);
@@ -131,7 +133,7 @@ class Reducer {
       const double noise = sensor_.noise[channel];
       const Detrended detrended =
           detrend(&sensor_.values(channel, 0), inverse_transit_.data(), shapes_.weight.data(),
-                  noise < kInfinity ? 0.5 + 20 * noise : 0, count_, &series(at, 0));
+                  noise < kInfinity ? wild_limit(noise) : 0, count_, &series(at, 0));
       sensor_.level[channel] *= 1 + detrended.mean;
       missing[at] = detrended.missing;
     }
@@ -153,7 +155,8 @@ class Reducer {
     out_.coefficients.middleRows(first, series.rows()) = -negated;
     for (Index at = 0; at < series.rows(); ++at) {
       // A channel whose depth is clearly not the white one gets the next order as well.
-      const double squared = square(moments.row(at).dot(depth_solver_));
+      const double squared =
+          std::min(square(moments.row(at).dot(depth_solver_)), square(shapes_.depth / 2));
       if (!(squared > 16 * depth_solver_[kDepthShape] * square(sensor_.noise[first + at])))
         continue;
       series.row(at) -= squared * bend_residual_.transpose();
@@ -227,7 +230,7 @@ class Reducer {
 }  // namespace
 
 Shapes::Shapes(const WhiteFit& fit, Index curve, const Vector& row_weight)
-    : drift_terms(fit.problem.rows.drift_terms) {
+    : drift_terms(fit.problem.rows.drift_terms), depth(square(fit.radius(curve))) {
   const Matrix& baseline = fit.problem.rows.baseline;
   transit =
       transit_and_slopes(fit.problem, fit.solution.parameters, curve, Purpose::kShapes, over_time);
@@ -237,7 +240,7 @@ Shapes::Shapes(const WhiteFit& fit, Index curve, const Vector& row_weight)
   for (const double scale : {1 - kStep, 1 + kStep}) {
     Vector moved = fit.solution.parameters;
     moved[parameter_at(curve, kRadius)] *= scale;
-    const double change = (square(scale) - 1) * square(fit.radius(curve));
+    const double change = (square(scale) - 1) * depth;
     const Vector ratio = exact_transit(fit.problem, moved, curve).cwiseQuotient(transit);
     bend.array() += (ratio.array() - 1 - change * over_time.row(kDepthShape).transpose().array()) /
                     (2 * square(change));

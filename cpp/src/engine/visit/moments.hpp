@@ -19,6 +19,7 @@ struct Shapes {
   Shapes(const WhiteFit& fit, Index curve, const Vector& row_weight);
 
   Index drift_terms = 0;
+  double depth = 0;  ///< of the white fit
   Vector transit;    ///< (rows) what the flux is divided by
   Matrix over_time;  ///< (shapes, rows)
   Vector bend;       ///< (rows) what a change of depth adds beyond its shape, over that change²

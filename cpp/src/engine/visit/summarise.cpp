@@ -80,16 +80,16 @@ double transit_significance(const Shapes& shapes, const Modes& modes) {
   const Likelihood& white = modes.likelihoods[0];
   // Twice the log evidence with and without the transit, each under the drift that suits it best.
   double with = -std::numeric_limits<double>::infinity(), without = with;
-  for (const double fall : {0.15, 0.3, 0.6, 1.0, 1.4}) {
+  for (const double fall : {0.3, 0.7, 1.3}) {
     Matrix gram = white.precision, moments = white.info + fitted * white.precision.col(kDepthShape);
     double drift = 0;
-    for (Index term = 0; term < shapes.drift_terms; ++term) {
-      const double variance = square(wide_drift_sigma(term + 1) * std::pow(fall, term));
-      drift += 2 * absorb(gram, moments, kFirstDriftShape + term, variance);
+    for (Index degree = 0; degree <= shapes.drift_terms; ++degree) {
+      const double variance = square(wide_drift_sigma(degree) * std::pow(fall, degree - 1) / 3);
+      if (degree > 0) drift += 2 * absorb(gram, moments, kFirstDriftShape + degree - 1, variance);
+      const double depth = std::max(moments(kDepthShape, 0), 0.0);
+      without = std::max(without, drift);
+      with = std::max(with, drift + square(depth) / gram(kDepthShape, kDepthShape));
     }
-    const double depth = std::max(moments(kDepthShape, 0), 0.0);
-    without = std::max(without, drift);
-    with = std::max(with, drift + square(depth) / gram(kDepthShape, kDepthShape));
   }
   return with > without ? std::sqrt(with - without) : 0;
 }

@@ -34,6 +34,20 @@ double noise_from_steps(const Vector& values, const Vector& weight) {
   return std::max(std::sqrt(sum / static_cast<double>(steps.size())), kQuietest);
 }
 
+// Gives no weight to rows far from the running median, until a fit can judge them.
+Vector without_bursts(const Vector& values, Vector weight, double noise) {
+  constexpr Index kReach = 4;
+  const double limit = 2 * kOutlier * noise;
+  for (Index row = kReach; row < values.size() - kReach; ++row) {
+    const auto near = values.segment(row - kReach, 2 * kReach + 1);
+    // A row is beyond the median if more than half of the others are far on one side of it.
+    const auto below = (near.array() < values[row] - limit).count(),
+               above = (near.array() > values[row] + limit).count();
+    if (std::max(below, above) > kReach) weight[row] = 0;
+  }
+  return weight;
+}
+
 // The prior on a white curve's limb terms. It is wide: the linear stage applies the real one.
 Matrix limb_root(const Assumptions& known) {
   if (!known.limb.empty()) return Vector{{known.limb_sigma, known.limb_sigma, 0}}.asDiagonal();
@@ -49,17 +63,12 @@ class Search {
  public:
   Search(WhiteFit& fit, const Assumptions& assumptions) : fit_(fit), assumptions_(assumptions) {}
 
-  /// Tries one start after another, until the residuals look like noise.
+  /// Tries one start after another, until a clear transit leaves residuals that look like noise.
   void run() {
-    search(true);
-    if (settled() && !is_partial(fit_)) return;
-    if (!settled()) {
-      set_wild_drift(true);
-      search(false);
-      if (settled() && wild_) return;
-      set_wild_drift(false);
-    }
-    search(false);
+    search();
+    if (settled()) return;
+    set_wild_drift(true);
+    search();
     set_wild_drift(wild_);
   }
 
@@ -74,7 +83,7 @@ class Search {
     }
   }
 
-  void search(bool first_only) {
+  void search() {
     const WhiteProblem& problem = fit_.problem;
     const Vector given = assumed_orbit(assumptions_);
     const double expected =
@@ -82,19 +91,25 @@ class Search {
     const std::vector<Dip> dips = find_dips(problem.rows, problem.curves[fit_.leader], expected);
     Assumptions unlisted = assumptions_;
     unlisted.a_rs = unlisted.impact = unlisted.inclination = std::nullopt;
+    // A wild drift can mend any wrong start, and a transit that is cut off has several minima.
+    const auto done = [&] {
+      return settled() && !wild_ && !is_partial(fit_) && expected < 0.8 * problem.rows.span();
+    };
     for (const Dip& dip : dips) {
-      const bool cut = dip.cut_start || dip.cut_end;
       try_start(assumptions_, dip, given[kImpactSquared], 0);
-      if (first_only || (!cut && settled())) return;
+      if (done()) return;
       if (assumptions_.listed) try_start(unlisted, dip, 0.3, kWrongOrbitOdds);
-      if (!cut && settled()) return;
+      if (done()) return;
     }
-    if (dips.empty() || (settled() && !is_partial(fit_))) return;
+    if (dips.empty()) return;
     // No box fits a transit that both ends cut off, and the part that is seen understates it.
     const Vector& values = problem.curves[fit_.leader].values;
     const double span = problem.rows.span(), beyond = std::max(expected - span, 0.02 * span) / 2;
-    try_start(assumptions_, {-beyond, span + beyond, 1.3 * (values.maxCoeff() - values.minCoeff())},
-              given[kImpactSquared], 0);
+    for (const double deeper : {1.2, 2.5}) {
+      try_start(assumptions_,
+                {-beyond, span + beyond, deeper * (values.maxCoeff() - values.minCoeff())},
+                given[kImpactSquared], 0);
+    }
     if (settled()) return;
     for (const double impact : {0.1, 0.85, 1.0}) {
       try_start(assumptions_.listed ? unlisted : assumptions_, dips[0], square(impact),
@@ -158,14 +173,18 @@ class Search {
   }
 
   bool settled() const {
+    constexpr double kClear = 0.04;  // the radius's relative error
+    const Index radius = parameter_at(fit_.leader, kRadius);
     if (!found() || !fit_.solution.converged) return false;
+    if (fit_.solution.sigma(radius) > kClear * fit_.solution.parameters[radius]) return false;
     double points = 0;
     for (const WhiteSeries& series : fit_.problem.curves) {
       points += static_cast<double>((series.weight.array() > 0).count());
     }
     // The noise came from the steps between rows, and so shares most of the residuals' scatter.
     const double strain = fit_.solution.whitened.head(kOrbitParameters).squaredNorm();
-    return fit_.solution.cost < points + 3 * std::sqrt(points) && strain < 9;
+    return fit_.solution.cost < points + 3 * std::sqrt(points) && strain < 9 &&
+           fit_.solution.whitened.cwiseAbs().maxCoeff() < 4.5;
   }
 
   WhiteFit& fit_;
@@ -240,7 +259,9 @@ WhiteFit fit_white(const Rows& rows, const std::vector<SensorCurves>& sensors,
     WhiteSeries& series = curves.emplace_back();
     series.values = (1 + sensor.white.array()).max(0.05).log();
     series.limb = limbs[curves.size() - 1];
-    series.weigh(rows, weight, noise_from_steps(series.values, weight));
+    const double noise = noise_from_steps(series.values, weight);
+    series.weigh(
+        rows, rows.regressors() > 0 ? weight : without_bursts(series.values, weight, noise), noise);
     if (series.weight.sum() > curves[fit.leader].weight.sum()) fit.leader = std::ssize(curves) - 1;
   }
   Search search(fit, assumptions);

@@ -100,6 +100,7 @@ Vector bounded_step(const Point& point, const Prior& prior, double damping) {
     hold(edge, darkening + 0.1);
     hold(-edge, 1.1 - darkening);
     hold_above(at + kLinearLimb, -0.4);
+    hold(-prior.root.row(at + kLinearLimb), 1.2 - point.parameters[at + kLinearLimb]);
   }
   return step;
 }

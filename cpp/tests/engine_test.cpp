@@ -1,0 +1,131 @@
+#include <cmath>
+#include <random>
+#include <stdexcept>
+
+#include "ariel_fast/engine/batch.hpp"
+#include "ariel_fast/transit/model.hpp"
+#include "check.hpp"
+#include "engine/visit/red_noise.hpp"
+
+using namespace ariel_fast;
+using namespace ariel_fast::engine;
+
+namespace {
+
+constexpr Index kTimes = 200, kChannels = 13;
+
+double true_depth(Index channel) {
+  return 0.01 + 2e-4 * std::sin(0.6 * static_cast<double>(channel));
+}
+
+// A lone channel and a spectrograph, with a drift, a dead channel, a gap and a spike.
+struct Scene {
+  explicit Scene(unsigned seed, double mid_time = 0.15) : time(kTimes), flux(kTimes * kChannels) {
+    std::mt19937 random(seed);
+    std::normal_distribution noise(0.0, 2e-4);
+    for (Index row = 0; row < kTimes; ++row) time[row] = 0.3 * static_cast<double>(row) / kTimes;
+    std::vector<double> transit(kTimes);
+    for (Index channel = 0; channel < kChannels; ++channel) {
+      wavelength.push_back(channel == 0 ? 0.7 : 2 + 0.1 * static_cast<double>(channel));
+      sensor.push_back(channel > 0);
+      transit_curve(time, 0, {mid_time, 4, 10, 0.4}, std::sqrt(true_depth(channel)),
+                    {LimbLaw::kQuadratic, {0.15, 0.15}}, transit);
+      for (Index row = 0; row < kTimes; ++row) {
+        const bool missing = channel == 5 || (channel == 7 && row % 9 == 0);
+        flux[row * kChannels + channel] =
+            missing ? std::nan("") : transit[row] * (1 + 0.004 * time[row]) + noise(random);
+      }
+    }
+    flux[40 * kChannels + 3] = 1.3;
+  }
+
+  Curves curves() const {
+    return {.time = time,
+            .wavelength = wavelength,
+            .flux = row_major(flux.data(), kTimes, kChannels),
+            .sensor = sensor};
+  }
+
+  std::vector<double> time, flux, wavelength;
+  std::vector<int> sensor;
+};
+
+void check_depths(const Spectrum& spectrum) {
+  for (Index channel = 0; channel < kChannels; ++channel) {
+    if (channel == 5) continue;
+    CHECK_NEAR(spectrum.depth[channel], true_depth(channel), 4 * spectrum.sigma[channel]);
+    CHECK(spectrum.sigma[channel] < 4e-4);
+  }
+}
+
+}  // namespace
+
+TEST(fits_one_visit) {
+  const Spectrum spectrum = fit_transit(Scene(1).curves());
+  check_depths(spectrum);
+  CHECK(std::isnan(spectrum.depth[5]) && spectrum.flags == kDeadChannels);
+  CHECK_NEAR(spectrum.parameters.at("mid_time").value, 0.15, 1e-4);
+}
+
+TEST(fits_a_transit_that_is_cut_off) {
+  const Spectrum spectrum = fit_transit(Scene(2, 0.03).curves(), {}, true);
+  CHECK(spectrum.flags & kPartialTransit);
+  check_depths(spectrum);
+}
+
+TEST(a_batch_learns_and_its_threads_change_no_bit) {
+  std::vector<VisitSummary> visits;
+  for (unsigned seed = 0; seed < 21; ++seed) visits.push_back(measure_visit(Scene(seed).curves()));
+  std::vector<Planet> planets;
+  for (const VisitSummary& visit : visits) planets.push_back({visit.packed});
+  planets[0].push_back(planets.back()[0]);
+  planets.pop_back();
+  const Population population = learn_population(planets);
+  const auto serial = combine(planets, true, population, {1}),
+             threaded = combine(planets, true, population, {3});
+  for (std::size_t at = 0; at < planets.size(); ++at) {
+    check_depths(serial[at]);
+    CHECK(serial[at].depth == threaded[at].depth && serial[at].sigma == threaded[at].sigma);
+  }
+}
+
+TEST(writes_the_white_curve_and_residuals) {
+  const Scene scene(3);
+  WhiteCurve white;
+  std::vector<float> residuals(kTimes * kChannels);
+  measure_visit(scene.curves(), {}, {}, &white, row_major(residuals.data(), kTimes, kChannels));
+  CHECK_NEAR(white.white[100], white.model[100], 4 * white.noise);
+  CHECK(std::abs(residuals[2]) < 1e-3 && std::isnan(residuals[40 * kChannels + 3]));
+}
+
+TEST(the_kalman_filter_inverts_the_dense_covariance) {
+  Scene scene(4);
+  for (Index row = 100; row < kTimes; ++row) scene.time[row] += 0.003;
+  const Curves curves = scene.curves();
+  const Rows rows(curves, 2);
+  const std::vector sensors{
+      gather_sensor(curves, rows, Layout(scene.wavelength, {}).sensors[0], {})};
+  const Shapes shapes(fit_white(rows, sensors, {Vector::Zero(4)}, {}), 0,
+                      Vector::LinSpaced(kTimes, 0.5, 2));
+  const NoiseModel noise{0.7, 0.4, 0.01};
+  Matrix covariance(kTimes, kTimes);
+  for (Index i = 0; i < kTimes; ++i) {
+    for (Index j = 0; j < kTimes; ++j) {
+      covariance(i, j) =
+          noise.red * std::exp(-std::abs(rows.time[i] - rows.time[j]) / noise.timescale);
+    }
+    covariance(i, i) += noise.white / std::max(shapes.weight[i], 1e-30);
+  }
+  const Matrix dense = times_t(Inverse(covariance).full(), shapes.over_time);
+  CHECK((dual_shapes(rows.time, shapes, noise) - dense).norm() < 1e-9 * dense.norm());
+}
+
+TEST(refuses_what_it_cannot_read) {
+  const Scene scene(5);
+  Curves curves = scene.curves();
+  curves.time = curves.time.first(50);
+  CHECK_THROWS(std::invalid_argument, fit_transit(curves));
+  const VisitSummary summary = measure_visit(scene.curves());
+  const Planet cut{std::span(summary.packed).first(summary.packed.size() - 1)};
+  CHECK_THROWS(std::invalid_argument, combine({&cut, 1}));
+}
