@@ -111,3 +111,8 @@ def test_a_series_may_start_far_down_the_table(forecast):
 def test_times_of_day_get_no_date(forecast):
     found = forecast({"clock": [f"{hour}:30" for hour in range(3, 20)], "y": WAVE[:17]})
     assert pd.Timedelta(found["clock"][0]) == pd.Timedelta(hours=20.5)
+
+
+def test_steps_without_an_output_are_not_passed_over(capsys):
+    assert main(["series", "forecast", "in.csv", "--steps", "3", "--validate", "0.4"]) == 1
+    assert "give -o" in capsys.readouterr().err

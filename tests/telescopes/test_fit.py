@@ -47,6 +47,29 @@ def test_every_way_to_give_the_data_gives_one_result(plain, file):
         assert_array_equal(spectrum.depth, plain.depth)
 
 
+def test_none_is_the_default_and_numpy_numbers_are_numbers(plain):
+    spectrum = fit(CURVES, mask=None, detect=None, trim=None, drift_degree=np.int64(3))
+    assert_array_equal(spectrum.depth, plain.depth)
+
+
+def test_regressors_may_be_a_data_frame():
+    series = {"shift": np.sin(900 * CURVES.time)}
+    from_frame = fit(CURVES, regressors=pd.DataFrame(series))
+    assert_array_equal(from_frame.depth, fit(CURVES, regressors=series).depth)
+
+
+def test_the_units_of_astropy_are_converted(plain):
+    units = pytest.importorskip("astropy.units")
+    time, wavelength, flux = ARRAYS
+    dates = pytest.importorskip("astropy.time").Time(time, format="mjd")
+    for clock in (dates, 24 * (time - time[0]) * units.hour):
+        spectrum = fit(clock, 1e3 * wavelength * units.nm, flux * units.Jy)
+        assert_allclose(spectrum.wavelength, plain.wavelength)
+        assert_allclose(spectrum.parameters["duration"], plain.parameters["duration"], rtol=1e-4)
+    with pytest.raises(InputError, match="wavelength is in 'Hz'"):
+        fit(time, wavelength * units.Hz, flux)
+
+
 @pytest.mark.parametrize("zero", [2400000.5, -ORBIT["t0"]])
 def test_the_zero_point_of_time_does_not_matter(plain, zero):
     assert_allclose(fit(CURVES.time + zero, *ARRAYS[1:]).depth, plain.depth, atol=1e-7)
@@ -173,6 +196,15 @@ def test_no_transit_is_an_error_unless_the_orbit_is_known():
         ({"use_regressors": ["airmass"]}, "no regressor airmass"),
         ({"limb_darkening": [0.1, 0.2, 0.3]}, "two or four"),
         ({"detect": ["flare"]}, "detect"),
+        ({"periode": 4}, "no option periode; try period"),
+        ({"inclination": 88}, "try inc$"),
+        ({"ecc": (0.1, 0.02)}, "ecc must be a plain number"),
+        ({"ramp": "20"}, "ramp must be a plain number"),
+        ({"steps": 60000.2}, "steps must be a list"),
+        ({"use_regressors": "airmass"}, "must be a list"),
+        ({"drift_degree": 1.5}, "whole number"),
+        ({"regressors": np.ones((400, 2))}, "series by name"),
+        ({"period": 0.05}, "period are in days"),
     ],
 )
 def test_a_bad_setting_is_named(settings, cause):

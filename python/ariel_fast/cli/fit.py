@@ -56,7 +56,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--ramp", type=float, metavar="MINUTES", help="always fit a ramp with this time scale")
     add("--step", dest="steps", type=float, action="append", metavar="T", help="always fit a step")
-    add("--detect", type=names, metavar="NAMES", help=f"or none (default: {','.join(EFFECTS)})")
+    add(
+        "--detect",
+        type=effects,
+        metavar="NAMES",
+        help=f"the effects to look for, or none (default: {','.join(EFFECTS)})",
+    )
     add("--drift-degree", type=int, metavar="N", help="the polynomial drift's highest degree")
 
 
@@ -80,6 +85,8 @@ def value(text: str) -> float | tuple[float, float]:
 
 
 def span(text: str) -> tuple[float, float]:
+    if text.count(":") != 1:
+        raise argparse.ArgumentTypeError(f"give a range of days as T1:T2, T1: or :T2, not {text!r}")
     start, end = text.split(":")
     return float(start or "-inf"), float(end or "inf")
 
@@ -90,6 +97,10 @@ def numbers(text: str) -> list[float]:
 
 def names(text: str) -> list[str]:
     return [] if text.lower() == "none" else [part.strip() for part in text.split(",")]
+
+
+def effects(text: str) -> list[str]:
+    return names(text.lower())
 
 
 def coefficients(text: str) -> list[float] | str:

@@ -52,6 +52,8 @@ def _add_forecast(parser: argparse.ArgumentParser) -> None:
 def _forecast(options: argparse.Namespace) -> None:
     if options.output is None and options.validate is None:
         raise InputError("give --steps and -o for a forecast, or --validate for a score")
+    if options.output is None and options.steps is not None:
+        raise InputError("give -o: where to write the forecast of --steps")
     if options.output is not None:
         if options.steps is None:
             raise InputError("give --steps: how many times to forecast")

@@ -31,8 +31,8 @@ def curves_from_arrays(
 
     `details` are the keyword arguments of `LightCurves`.
     """
-    times = as_vector(time, "time")
-    centres = as_vector(np.atleast_1d(wavelength), "wavelength")
+    times = as_vector(_in_unit(time, "d", "time"), "time")
+    centres = as_vector(np.atleast_1d(_in_unit(wavelength, "um", "wavelength")), "wavelength")
     table = as_reals(flux, "flux")
     errors = None if flux_err is None else as_reals(flux_err, "flux_err")
     if table.shape == (len(centres), len(times)):
@@ -50,6 +50,17 @@ def curves_from_arrays(
     if not has_points(curves):
         raise InputError("every point is masked or NaN")
     return tidy_curves(curves)
+
+
+def _in_unit(values: Any, unit: str, name: str) -> Any:
+    """Plain numbers from an astropy Time, Quantity or Column. NumPy would drop the unit."""
+    if hasattr(values, "mjd"):
+        return values.mjd
+    if not hasattr(getattr(values, "unit", None), "to"):
+        return values
+    if not values.unit.is_equivalent(unit):
+        raise InputError(f"{name} is in '{values.unit}', which cannot be turned into '{unit}'")
+    return values.unit.to(unit, as_reals(values, name).astype(np.float64))
 
 
 def has_points(curves: LightCurves) -> bool:

@@ -43,9 +43,11 @@ def fit_visits(
     # Where the whole orbit is known, a depth that is no more than its error is still a result.
     span = max(visit.time[-1] - visit.time[0] for visit in observed)
     if _is_undetected(spectrum, span) and None in (settings.t0, settings.a_rs):
+        advice = "To measure a faint one, give the period, t0, a_rs and inc"
+        if settings.period is not None:
+            advice += ". Check too that the times and the period are in days, and the orbit right"
         raise InputError(
-            "no transit was found: no dip stands above the noise and the drift. To measure a "
-            "faint one, give the period, t0, a_rs and inc"
+            f"no transit was found: no dip stands above the noise and the drift. {advice}"
         )
     labels = [f"visit {number}: " for number in range(1, len(visits) + 1)] if visits[1:] else [""]
     said = [label + note for label, each in zip(labels, notes, strict=True) for note in each]

@@ -3,8 +3,10 @@
 import math
 import os
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
-from typing import TypeAlias
+from dataclasses import dataclass, fields
+from difflib import get_close_matches
+from numbers import Integral, Real
+from typing import Any, TypeAlias
 
 from numpy.typing import ArrayLike
 
@@ -70,19 +72,30 @@ class FitSettings:
     detect: Collection[str] = EFFECTS
     drift_degree: int | None = None
 
+    @classmethod
+    def from_keywords(cls, given: Mapping[str, Any]) -> "FitSettings":
+        """As the constructor, but None is always the default and a misspelt name is explained."""
+        names = [field.name for field in fields(cls)]
+        for name in given.keys() - names:
+            near = get_close_matches(name, names) or [n for n in names if name.startswith(n)]
+            raise InputError(f"fit has no option {name}; try {', '.join(near or names)}")
+        return cls(**{name: value for name, value in given.items() if value is not None})
+
     def __post_init__(self) -> None:
+        for name, (kind, wanted) in _KINDS.items():
+            given = getattr(self, name)
+            if given is not None and (not isinstance(given, kind) or isinstance(given, str)):
+                raise InputError(f"{name} must be {wanted}, not {given!r}")
         for name, (least, most) in _RANGES.items():
             if (known := self.known(name)) and not least <= known.value <= most:
                 raise InputError(f"{name} must be from {least:g} to {most:g}, not {known.value}")
-        if not isinstance(self.drift_degree, int | None):
-            raise InputError(f"drift_degree must be a whole number, not {self.drift_degree}")
         if self.inc is not None and self.impact is not None:
             raise InputError("give inc or impact, not both")
         if self.period is None and not (self.a_rs is None and self.inc is None):
             raise InputError("a_rs and inc need the period too")
         if self.limb_sigma and self.limb_darkening is None:
             raise InputError("limb_sigma needs limb_darkening too")
-        if isinstance(self.detect, str) or set(self.detect) - set(EFFECTS):
+        if set(self.detect) - set(EFFECTS):
             raise InputError(f"detect must list some of {', '.join(EFFECTS)}, not {self.detect}")
 
     def known(self, name: str) -> Estimate | None:
@@ -98,6 +111,14 @@ class FitSettings:
         return Estimate(value, sigma)
 
 
+_KINDS: dict[str, tuple[type, str]] = {
+    **dict.fromkeys(
+        ("ecc", "omega", "limb_sigma", "resolution", "trim", "exposure", "ramp"),
+        (Real, "a plain number"),
+    ),
+    **dict.fromkeys(("mask", "steps", "use_regressors", "detect"), (Collection, "a list")),
+    "drift_degree": (Integral, "a whole number"),
+}
 _RANGES = {
     "period": (0.01, 1e6),
     "t0": (-1e7, 1e7),

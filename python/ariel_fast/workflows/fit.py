@@ -52,7 +52,9 @@ def fit(
         The spectrum by rising wavelength. Its `notes` say what was masked or modelled.
     """
     arrays = {name: settings.pop(name) for name in _ARRAYS if name in settings}
-    chosen = FitSettings(**settings)
+    if hasattr(table := settings.get("regressors", {}), "columns"):  # a DataFrame
+        settings["regressors"] = {str(name): table[name] for name in table.columns}
+    chosen = FitSettings.from_keywords(settings)
     items = list(data[0]) if len(data) == 1 and isinstance(data[0], list | tuple) else list(data)
     paths = [item for item in items if isinstance(item, str | os.PathLike)]
     tables = [x for x in (chosen.regressors, chosen.limb_darkening) if isinstance(x, str | Path)]

@@ -20,8 +20,10 @@ LEAST_COVER = 0.9  # of a visit's rows
 
 def load_regressors(given: Mapping[str, ArrayLike] | File | None) -> dict[str, Floats]:
     """The user's series by name. Their times, if any, are under "time"."""
-    if not isinstance(given, str | os.PathLike):
+    if given is None or isinstance(given, Mapping):
         return {name: as_vector(values, name) for name, values in (given or {}).items()}
+    if not isinstance(given, str | os.PathLike):
+        raise InputError('regressors must be a file or series by name, as in {"airmass": values}')
     table = read_table(given, expect=("time",))
     headings = Headings(table, {})
     clock = headings.find(TIME)
