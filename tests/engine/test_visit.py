@@ -108,6 +108,13 @@ def test_a_burst_of_bad_frames_costs_only_itself():
     assert np.abs((fit(flux).depth - plain.depth) / plain.sigma).max() < 0.5
 
 
+@pytest.mark.parametrize("rows", [slice(0, 60), slice(300, 340), slice(170, 190)])
+def test_frames_filled_with_zeros_are_gaps(rows):
+    zeros, gaps = flux_of(), flux_of()
+    zeros[rows], gaps[rows] = 0, np.nan
+    np.testing.assert_allclose(fit(zeros).depth, fit(gaps).depth, atol=1e-5)
+
+
 def test_a_huge_error_masks_its_point():
     flux, errors = flux_of(), np.full((400, 16), 3e-4)
     flux[160:200, 3] += 1e-3

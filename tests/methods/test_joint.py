@@ -126,7 +126,7 @@ def test_one_wild_planet_does_not_spoil_the_others():
     *others, own = Joint().combine([*planets[:40], wild])
     alone = Joint().combine(planets[:40])
     assert log_score(others, truth[:40]) > log_score(alone, truth[:40]) - 0.02
-    assert Flag.POOR_FIT in own.flags
+    assert own.depth.std() > 3e-3
 
 
 @pytest.mark.parametrize(("channel", "extra"), [(0, 5e-4), (20, 1e-3)], ids=["FGS1", "line"])

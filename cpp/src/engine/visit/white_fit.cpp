@@ -240,11 +240,14 @@ void refit_with_residual_noise(WhiteFit& fit, const std::vector<Vector>& relativ
 
 double rival_variance(const WhiteFit& fit, double inflation) {
   const auto [best, found] = std::ranges::max(fit.minima);
+  // Ends within two sigmas lie in the same valley, whose width the linear model knows.
+  const double valley =
+      4 * fit.radius(fit.leader) * fit.solution.sigma(parameter_at(fit.leader, kRadius));
   double variance = 0;
   for (const auto& [log_evidence, depth] : fit.minima) {
     // Several starts often end in one minimum, so the largest term stands for the sum.
     const double odds = std::exp((log_evidence - best) / inflation);
-    variance = std::max(variance, odds / (1 + odds) * square(depth - found));
+    variance = std::max(variance, odds / (1 + odds) * (square(depth - found) - square(valley)));
   }
   return variance;
 }
@@ -275,6 +278,7 @@ WhiteFit fit_white(const Rows& rows, const std::vector<SensorCurves>& sensors,
     const DepthProfile profile = profile_depth(fit.problem, fit.solution, fit.leader);
     fit.nonlinear_variance = profile.excess_variance;
     if (profile.better.size() == 0) break;
+    if (restart + 1 < kMostRefits) fit.nonlinear_variance = 0;  // it was about the old minimum
     fit.solution = minimise(fit.problem, fit.solution.prior, profile.better);
     refit_with_residual_noise(fit, relative);
   }
