@@ -81,6 +81,14 @@ def test_a_time_scale_between_those_searched_does_not_move_the_depth(minutes):
     assert abs(np.mean(hooked.depth - clean.depth)) < 0.5 * np.sqrt(hooked.covariance.mean())
 
 
+@pytest.mark.parametrize("seed", range(6))
+def test_scan_levels_are_not_taken_for_noise(seed):
+    time = HST[18:] + 0.002 * seed
+    levels = 8e-3 * (np.arange(len(time)) % 2)
+    one, two = (fit(observe(time, seed=seed, effect=effect)[0]) for effect in (0, levels))
+    np.testing.assert_allclose(two.sigma, one.sigma, rtol=0.3)
+
+
 def test_only_gaps_at_the_period_of_hubble_are_its_orbits():
     assert find_orbits(HST).count == 5
     assert find_orbits(TIME) is None

@@ -69,7 +69,8 @@ def prepare_visit(
     in_white = assumptions if limb is None else replace(assumptions, limb=limb.mean(axis=0))
     white.exposure = _exposure(white, settings, in_white, notes)
     effects = [*settings.detect, *(["drift"] if settings.drift_degree is None else [])]
-    found, doubts = Search(white, bands[rows], in_white, orbits, given, effects).run()
+    search = Search(white, bands[rows], in_white, orbits, given, effects)
+    found, doubts = search.run()
     terms = given + [term for term in found if not term.degree]
     degree = max([assumptions.drift_degree, *(term.degree for term in found)])
     assumptions = replace(assumptions, drift_degree=degree)
@@ -81,6 +82,8 @@ def prepare_visit(
 
     ready = copy.copy(curves)
     ready.time, ready.exposure = in_all_rows(white.time, np.nan), white.exposure
+    if ((abrupt := search.abrupt_part(found)[:, 0]) != 1).any():
+        ready.flux = curves.flux / in_all_rows(abrupt, 1.0)[:, None].astype(curves.flux.dtype)
     ready.regressors = {term.description: in_all_rows(term.values, 0.0) for term in terms}
     notes += [f"modelled {term.description}" for term in terms if term.kind != TIME_SCALE]
     if any(doubt.of_orbit for doubt in doubts):

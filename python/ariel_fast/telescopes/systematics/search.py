@@ -224,14 +224,22 @@ class Search:
     def _with_terms(self, terms: list[Term]) -> LightCurves:
         white = copy.copy(self._white)
         white.regressors = {str(at): term.values for at, term in enumerate([*self._given, *terms])}
-        # The engine judges noise and spikes from row to row, so abrupt terms are roughly taken out
-        # first. It still fits their amplitudes.
-        if abrupt := [term.values for term in [*self._given, *terms] if term.kind in _ABRUPT]:
-            shapes = np.column_stack(abrupt)
-            changes = np.diff(shapes, axis=0)[self._adjacent]
-            sizes = np.linalg.lstsq(changes, np.diff(self._flux, axis=0)[self._adjacent], None)[0]
-            white.flux = self._flux / (1 + (shapes - shapes.mean(axis=0)) @ sizes)
+        white.flux = self._flux / self.abrupt_part(terms)
         return white
+
+    def abrupt_part(self, terms: Sequence[Term]) -> Floats:
+        """(times, 1) roughly what the given and these terms do to the flux from row to row.
+
+        The engine judges noise and spikes by such changes, so this is divided out beforehand. It
+        still fits the terms' amplitudes.
+        """
+        abrupt = [term.values for term in [*self._given, *terms] if term.kind in _ABRUPT]
+        if not abrupt:
+            return np.ones_like(self._flux)
+        shapes = np.column_stack(abrupt)
+        changes = np.diff(shapes, axis=0)[self._adjacent]
+        sizes = np.linalg.lstsq(changes, np.diff(self._flux, axis=0)[self._adjacent], None)[0]
+        return 1 + (shapes - shapes.mean(axis=0)) @ sizes
 
     def _scan(self, choice: Choice, terms: Sequence[Term], *more: Floats) -> Scan:
         known = [*(term.values for term in [*self._given, *terms]), *more]
