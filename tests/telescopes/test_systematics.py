@@ -89,6 +89,17 @@ def test_scan_levels_are_not_taken_for_noise(seed):
     np.testing.assert_allclose(two.sigma, one.sigma, rtol=0.3)
 
 
+def test_jitter_that_follows_a_regressor_is_not_taken_for_noise():
+    time = TIME[:250]  # it ends in transit, which leaves rival minima
+    shift = np.random.default_rng(1).normal(size=len(time))
+    still, shaken = (
+        fit(observe(time, effect=size * shift)[0], regressors={"shift": shift})
+        for size in (0, 3e-3)
+    )
+    np.testing.assert_allclose(shaken.sigma, still.sigma, rtol=0.1)
+    np.testing.assert_allclose(shaken.depth, still.depth, atol=2e-5)
+
+
 def test_only_gaps_at_the_period_of_hubble_are_its_orbits():
     assert find_orbits(HST).count == 5
     assert find_orbits(TIME) is None

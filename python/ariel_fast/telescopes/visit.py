@@ -82,7 +82,9 @@ def prepare_visit(
 
     ready = copy.copy(curves)
     ready.time, ready.exposure = in_all_rows(white.time, np.nan), white.exposure
-    if ((abrupt := search.abrupt_part(found)[:, 0]) != 1).any():
+    abrupt = search.abrupt_part(found)[:, 0]
+    # This copies the flux, which is worth it for HST's few rows or where it hides the noise.
+    if orbits or np.abs(np.diff(abrupt)).mean() > np.abs(np.diff(white.flux[:, 0])).mean() / 2:
         ready.flux = curves.flux / in_all_rows(abrupt, 1.0)[:, None].astype(curves.flux.dtype)
     ready.regressors = {term.description: in_all_rows(term.values, 0.0) for term in terms}
     notes += [f"modelled {term.description}" for term in terms if term.kind != TIME_SCALE]

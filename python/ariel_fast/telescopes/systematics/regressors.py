@@ -15,6 +15,7 @@ from ariel_fast.telescopes.settings import File
 from ariel_fast.telescopes.systematics.terms import Term
 from ariel_fast.telescopes.times import on_clock_of
 
+JITTER = 0.5  # the change between rows, over the whole scatter, of a series that is not smooth
 LEAST_COVER = 0.9  # of a visit's rows
 
 
@@ -79,5 +80,6 @@ def regressor_terms(
         if name == "scandir":
             terms.append(Term("scan", "a level for each scan direction", standard))
         else:
-            terms.append(Term("regressor", f"the regressor {name}", standard))
+            kind = "jitter" if np.diff(standard).std() > JITTER else "regressor"
+            terms.append(Term(kind, f"the regressor {name}", standard))
     return terms

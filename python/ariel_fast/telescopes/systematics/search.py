@@ -39,7 +39,7 @@ MOST_REFINEMENTS = 3
 SAME_SHAPE = 0.03  # of a term's height
 DECISIVE = 25.0  # in log evidence, which takes the noise as white: seven sigma
 MOST_SHIFT = 2.5  # sigmas by which loosening a given value may move the depth
-_ABRUPT = {"hook", "first orbit", "opening", "scan"}
+_ABRUPT = {"hook", "first orbit", "opening", "scan", "jitter"}
 _REPEATABLE = {"step", "spot", "breathing", "drift"}
 
 
