@@ -9,6 +9,7 @@ import numpy as np
 from ariel_fast._core import text
 from ariel_fast.base.arrays import Floats
 from ariel_fast.base.errors import InputError
+from ariel_fast.base.runtime import thread_count
 from ariel_fast.challenge.planet_table import PlanetTable, TableLike, rows_of, some_of
 from ariel_fast.data.prediction import Prediction, column_names
 from ariel_fast.files.atomic import atomic_write
@@ -17,7 +18,7 @@ from ariel_fast.files.table_shape import key_of
 
 CHANNELS = 283
 COLUMNS = column_names("wl", CHANNELS) + column_names("sigma", CHANNELS)
-_ROWS_AT_ONCE = 32
+_ROWS_AT_ONCE = 128
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,7 +68,11 @@ def read_submission(source: "TableLike | Prediction | Submission") -> Submission
 
 
 def write_submission(
-    path: str | os.PathLike[str], ids: Sequence[int], depth: Floats, sigma: Floats
+    path: str | os.PathLike[str],
+    ids: Sequence[int],
+    depth: Floats,
+    sigma: Floats,
+    threads: int | None = None,
 ) -> None:
     """Write a valid submission atomically. Numbers read back to the same bits.
 
@@ -89,4 +94,4 @@ def write_submission(
         for start in range(0, len(ids), _ROWS_AT_ONCE):
             rows = slice(start, start + _ROWS_AT_ONCE)
             values = np.hstack([np.where(depth[rows] > 0, depth[rows], 0.0), sigma[rows]])
-            stream.write(text.csv_rows(ids[rows], values.astype(np.float64)))
+            stream.write(text.csv_rows(ids[rows], values.astype(np.float64), thread_count(threads)))

@@ -208,7 +208,7 @@ class SeriesTable:
             after = "," + csv_cells([lost]) if flagged else ""
             numeric = isinstance(times, np.ndarray) and times.dtype.kind == "f"
             written = (f"{time:.15g}" for time in times) if numeric else times.astype(str)
-            numbered = csv_rows(np.zeros(len(rows), np.int64), rows).decode().splitlines()
+            numbered = csv_rows(np.zeros(len(rows), np.int64), rows, 1).decode().splitlines()
             for time, line in zip(written, numbered, strict=True):
                 cells = line.removeprefix("0,").replace("-nan", "").replace("nan", "")
                 yield f"{before}{time},{cells}{after}\n"

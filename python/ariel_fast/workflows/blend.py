@@ -70,7 +70,7 @@ def blend(
         fit_on: The same members' out-of-fold predictions of the labelled planets, in the same
             order, if `submissions` hold other planets.
         year: Whose metric to report, if the labels do not show it.
-        threads: Only checked: reading the tables is most of the work.
+        threads: For writing the result.
     """
     thread_count(threads)
     members = _read_members(submissions)
@@ -90,7 +90,7 @@ def blend(
         scores = _fit(blender, examples, read_labels(labels), year)
     depth, sigma = blender.predict(_stack(members), return_std=True)
     if output is not None:
-        write_submission(output, members[0].ids, depth, sigma)
+        write_submission(output, members[0].ids, depth, sigma, threads)
     shares = blender.weights_ if scores else np.asarray(blender.weights, np.float64)
     return Blended(
         members[0].ids,
