@@ -10,6 +10,7 @@ from ariel_fast.learning.estimator import Estimator, as_rows, finite_rows
 
 ROUNDS = 50
 SMALLEST_SIGMA = 1e-15
+_LEAST_GAIN = 1e-9
 
 
 class SigmaEstimator(Estimator):
@@ -85,8 +86,10 @@ def fit_sigma(
         # einsum, unlike BLAS, adds in the same order at any thread count.
         gram = np.einsum("kn,ln->kl", scaled, scaled)
         step = solve(gram, np.einsum("kn,n->k", scaled, (1 + (size / sigma) ** 2) / 2)) - best
+        if step @ gram @ step < _LEAST_GAIN * len(size):  # what the step promises
+            break
         trials = (best + step / 2**halvings for halvings in range(20))
-        better = next((c for c in trials if cost(sigma_of(c)) < lowest - 1e-9), None)
+        better = next((c for c in trials if cost(sigma_of(c)) < lowest - _LEAST_GAIN), None)
         if better is None:
             break
         best, sigma = better, sigma_of(better)
