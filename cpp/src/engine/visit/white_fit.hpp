@@ -1,4 +1,4 @@
-// Finding the right minimum of the white fit, despite outliers and a wrong listed orbit.
+// The white fit, with its noise taken from the residuals and its outliers dropped.
 #pragma once
 
 #include "engine/visit/white_model.hpp"
@@ -17,6 +17,10 @@ struct WhiteFit {
 
   double radius(Index curve) const { return solution.parameters[parameter_at(curve, kRadius)]; }
   double duration() const { return problem.frame.duration(solution.parameters, radius(leader)); }
+  bool is_partial() const {
+    const double half = problem.rows.span() / 2;
+    return std::abs(solution.parameters[kMidTime] - half) + duration() / 2 > half;
+  }
 };
 
 /// The mean square distance of the other minima from the fit's depth, weighted by their evidence.
