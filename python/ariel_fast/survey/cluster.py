@@ -2,13 +2,12 @@
 
 import ctypes
 import logging
-import multiprocessing
 import os
 import platform
 import signal
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from functools import cache, partial
 from multiprocessing import resource_tracker
@@ -118,16 +117,12 @@ def _silenced(logger: logging.Logger) -> Iterator[None]:
 
 def _start_apart(start: Callable[[], Any]) -> Any:
     """Start a cluster so that Ctrl-C reaches this process alone, which then ends the workers."""
-    others = set(multiprocessing.active_children())
     with ThreadPoolExecutor(1, initializer=_block_interrupts) as pool:
         starting = pool.submit(start)
         try:
             return starting.result()
         except KeyboardInterrupt:
-            while not wait([starting], timeout=0.02).done:
-                for child in set(multiprocessing.active_children()) - others:
-                    if child.name.startswith("Dask"):
-                        child.kill()
+            # Let the start finish: Dask can wait for ever for a worker that is killed half-way.
             if not starting.exception():
                 with starting.result() as cluster:
                     _stop_workers(cluster)
