@@ -80,15 +80,18 @@ def map_on_cluster(
         ]
 
     def results() -> Iterator[Result]:
+        suspect = None
         while pending:
             batch, future = pending[0]
             done, again = [], []
             try:
                 done += future.result()
             except KilledWorker:
-                if len(batch) == 1:
+                # Dask also blames the visits that merely waited on the dead worker.
+                if len(batch) == 1 and batch[0] is suspect:
                     done.append(lost(KILLED))
                 else:
+                    suspect = batch[0] if len(batch) == 1 else None
                     again += submit(batch, 1)
             except CancelledError as error:
                 raise InputError(f"the Dask scheduler dropped the work: {error}") from error
